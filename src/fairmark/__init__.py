@@ -1,0 +1,43 @@
+"""fairmark's authoring API. Names load on first use, so that commands start quickly."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from fairmark.checks.distribution import expect_distribution, expect_independent
+    from fairmark.checks.expect import expect, expect_output, expect_score
+    from fairmark.checks.figures import plot_of
+    from fairmark.checks.heldout import hold_out
+    from fairmark.checks.programs import code, draws, fresh, is_a, observe, run, submitted
+    from fairmark.checks.scoring import check, leaderboard, part
+
+__all__ = [
+    "check",
+    "code",
+    "draws",
+    "expect",
+    "expect_distribution",
+    "expect_independent",
+    "expect_output",
+    "expect_score",
+    "fresh",
+    "hold_out",
+    "is_a",
+    "leaderboard",
+    "observe",
+    "part",
+    "plot_of",
+    "run",
+    "submitted",
+]
+
+_MODULES = ("scoring", "expect", "programs", "distribution", "heldout", "figures")
+
+
+def __getattr__(name: str) -> Any:
+    if name in __all__:
+        for module in _MODULES:
+            names = vars(import_module(f"fairmark.checks.{module}"))
+            if name in names:
+                return names[name]
+    raise AttributeError(f"module 'fairmark' has no attribute {name!r}")

@@ -1,0 +1,1 @@
+"""What graders are written with. The public names are exported by `fairmark`."""

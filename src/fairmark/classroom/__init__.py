@@ -1,0 +1,1 @@
+"""A whole class: the grading run, marks and exports."""

@@ -1,0 +1,137 @@
+"""Courses and their assignments: where they are, and what `assignment.toml` says."""
+
+import difflib
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import Annotated
+
+import msgspec
+
+from fairmark.errors import FairmarkError, GraderError
+
+PRIVATE_FOLDERS = ("solutions", "graders", "fixtures")
+KIT_RECORDING = "recording.bin"
+
+Positive = Annotated[float, msgspec.Meta(gt=0)]
+
+
+class Limits(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    seconds: Positive = 5  # For one check, on top of a multiple of the reference's time.
+    load_seconds: Positive = 3  # For one top-level statement.
+    memory_mb: Positive = 1024
+    disk_mb: Positive = 100
+
+
+class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """The contents of `assignment.toml`."""
+
+    title: str
+    points: float
+    files: Annotated[list[str], msgspec.Meta(min_length=1)]
+    extra: float = 0
+    libraries: list[str] = []
+    warm_up: str = ""
+    notebook: bool = False
+    drop_pickles: bool = False
+    public: list[str] = []
+    provides: dict[str, str] = {}
+    limits: Limits = Limits()
+
+
+@dataclass(frozen=True)
+class Assignment:
+    root: Path  # The course's folder.
+    name: str
+    settings: Settings
+
+    @property
+    def solutions(self) -> Path:
+        return self.root / "solutions" / self.name
+
+    @property
+    def stubs(self) -> Path:
+        return self.root / "stubs" / self.name
+
+    @property
+    def graders(self) -> Path:
+        return self.root / "graders" / self.name
+
+    @property
+    def fixtures(self) -> Path:
+        return self.root / "fixtures" / self.name
+
+    @property
+    def is_kit(self) -> bool:
+        """Whether a recording stands in for the solution."""
+        return (self.graders / KIT_RECORDING).is_file()
+
+
+@dataclass(frozen=True)
+class Course:
+    root: Path
+
+    @property
+    def names(self) -> list[str]:
+        return sorted(path.parent.name for path in self.root.glob("graders/*/assignment.toml"))
+
+    def assignment(self, name: str) -> Assignment:
+        names = self.names
+        if name not in names:
+            close = difflib.get_close_matches(name.lower(), names, n=1)
+            guess = f" Did you mean {close[0]!r}?" if close else ""
+            known = ", ".join(names) or "none"
+            raise FairmarkError(f"There is no assignment {name!r}.{guess} This course has: {known}.")
+        return Assignment(self.root, name, _read_settings(self.root / "graders" / name / "assignment.toml"))
+
+
+def is_course(folder: Path) -> bool:
+    """Whether this is a course, or the part of a kit that stands in for one."""
+    graders = folder / "graders"
+    return graders.is_dir() and ((folder / "solutions").is_dir() or any(graders.glob(f"*/{KIT_RECORDING}")))
+
+
+def packaged_course() -> Path:
+    """The course in the wheel or, for an editable install, its checkout."""
+    package = Path(__file__).resolve().parent
+    return package / "_course" if (package / "_course").is_dir() else package.parent.parent
+
+
+def find_course(named: Path | None = None, untrusted: Iterable[Path] = ()) -> Course:
+    """The named course, else the nearest one outside the `untrusted` folders, else the packaged one."""
+    if named is not None:
+        if not is_course(named):
+            raise FairmarkError(f"{named} is not a course: it needs the folders solutions and graders.")
+        return Course(named.resolve())
+    avoid = [path.resolve() for path in untrusted]
+    here = Path.cwd().resolve()
+    nearby = [folder for folder in (here, *here.parents) if not any(map(folder.is_relative_to, avoid))]
+    for folder in (*nearby, packaged_course()):
+        if is_course(folder):
+            return Course(folder)
+    raise FairmarkError("There is no course here or in a folder above. Name one with --course.")
+
+
+def _read_settings(path: Path) -> Settings:
+    text = path.read_text(encoding="utf-8-sig", errors="replace")
+
+    def slip(problem: str, word: str) -> GraderError:
+        pattern = re.compile(rf"""(^|[\s"'\[{{,]){re.escape(word)}["']?\s*([=\],]|$)""")
+        lines = [number for number, line in enumerate(text.split("\n"), 1) if pattern.search(line)]
+        return GraderError(f"{path} line {lines[0] if word and lines else 1}: {problem}")
+
+    try:
+        settings = msgspec.toml.decode(text, type=Settings)
+    except msgspec.ValidationError as error:
+        keys = re.findall(r"field `(\w+)`", str(error)) or re.findall(r"\.(\w+)[^.]*`$", str(error))
+        raise slip(str(error), keys[0] if keys else "") from None
+    except msgspec.DecodeError as error:
+        raise GraderError(f"{path}: {error}") from None
+    for name in (*settings.files, *settings.public, *settings.provides, *settings.provides.values()):
+        if PurePosixPath(name).is_absolute() or ".." in PurePosixPath(name).parts:
+            raise slip(f"{name!r} must be a relative path with no '..'.", name)
+    for name in settings.files:
+        if not re.fullmatch(r"\w+\.py", name):
+            raise slip(f"{name!r} must be the name of a Python module, such as 'work.py'.", name)
+    return settings

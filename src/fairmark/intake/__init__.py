@@ -1,0 +1,1 @@
+"""A platform's download becomes one entry a student."""

@@ -1,0 +1,1 @@
+"""Runs untrusted code and measures it. Judging happens outside."""

@@ -1,0 +1,1 @@
+"""A student's files become code that is ready to load."""

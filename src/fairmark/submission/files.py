@@ -1,0 +1,156 @@
+"""Reads a student's folder, file or zip into memory, less the clutter."""
+
+import hashlib
+import io
+import os
+import stat
+import unicodedata
+import zipfile
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath, PureWindowsPath
+
+from fairmark.course import PRIVATE_FOLDERS, is_course
+from fairmark.errors import SubmissionRefused
+
+MB = 2**20
+MAX_FILE_BYTES = 50 * MB
+MAX_TOTAL_BYTES = 200 * MB
+MAX_FILES = 50_000
+MAX_FOLDER_DEPTH = 30
+MAX_ZIP_DEPTH = 4
+
+CLUTTER = {"__MACOSX", "__pycache__", "node_modules", "site-packages", "Thumbs.db"}
+ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
+
+
+@dataclass
+class Submission:
+    files: dict[str, bytes] = field(default_factory=dict)  # By relative path, with forward slashes.
+    notes: list[str] = field(default_factory=list)
+
+    def digest(self) -> str:
+        digest = hashlib.sha256()
+        for name, data in sorted(self.files.items()):
+            digest.update(f"{name!a} {len(data)}\n".encode())
+            digest.update(data)
+        return digest.hexdigest()
+
+
+def read_submission(path: Path, ignore: Collection[str] = ()) -> Submission:
+    """Read a folder, file or zip. `ignore` names provided files and folders, which need not be read."""
+    reader = _Reader(ignore)
+    if path.is_dir():
+        reader.add_folder(str(path), "", 0)
+    else:
+        reader.add(path.name, path.stat().st_size, path.read_bytes)
+    return reader.submission
+
+
+def gather_submission(
+    members: Iterable[tuple[str, int, Callable[[], bytes]]], ignore: Collection[str] = ()
+) -> Submission:
+    """Make a submission of files that lie elsewhere, each given as its name, size and reader."""
+    reader = _Reader(ignore)
+    for name, size, read in members:
+        reader.add(name, size, read)
+    return reader.submission
+
+
+class _Reader:
+    def __init__(self, ignore: Collection[str]) -> None:
+        self.submission = Submission()
+        self.ignore = [f"/{name}/" for name in ignore]
+        self.count = self.size = 0
+
+    def add_folder(self, folder: str, prefix: str, depth: int) -> None:
+        with os.scandir(folder) as scan:
+            entries = {entry.name: entry for entry in scan}
+        if prefix and any(mark in entries for mark in ENVIRONMENT_MARKS):
+            return
+        if depth > MAX_FOLDER_DEPTH:
+            raise SubmissionRefused(f"Folders are nested more than {MAX_FOLDER_DEPTH} deep.")
+        private = PRIVATE_FOLDERS if "graders" in entries and is_course(Path(folder)) else ()
+        for name, entry in sorted(entries.items()):
+            if name in private or self._is_clutter(prefix + name):
+                continue
+            try:
+                if entry.is_dir(follow_symlinks=False):
+                    self._count(0)
+                    self.add_folder(entry.path, f"{prefix}{name}/", depth + 1)
+                elif entry.is_file(follow_symlinks=False):
+                    self.add(prefix + name, entry.stat().st_size, Path(entry.path).read_bytes)
+                else:
+                    self.submission.notes.append(f"{prefix}{name} is a link or a device; it was left out.")
+            except PermissionError:
+                if name.endswith((".py", ".ipynb", ".zip")):
+                    raise
+                self.submission.notes.append(f"{prefix}{name} could not be read; it was left out.")
+
+    def add(self, name: str, size: int, read: Callable[[], bytes], depth: int = 0) -> None:
+        name = _safe_name(name)
+        if self._is_clutter(name):
+            return
+        is_zip = name.lower().endswith(".zip")
+        if size > (MAX_TOTAL_BYTES if is_zip else MAX_FILE_BYTES):
+            self.submission.notes.append(f"{name} is too large ({size // MB:,} MB); it was left out.")
+            return
+        self._count(size)
+        if is_zip:
+            self._add_zip(name, read(), depth + 1)
+        else:
+            self.submission.files[name] = read()
+
+    def _add_zip(self, name: str, data: bytes, depth: int) -> None:
+        if depth > MAX_ZIP_DEPTH:
+            raise SubmissionRefused(f"Zips are nested more than {MAX_ZIP_DEPTH} deep.")
+        try:
+            with zipfile.ZipFile(io.BytesIO(data)) as archive:
+                for path, info in self._members(name, archive):
+                    # Reading no more than the declared size keeps a zip that lies from filling memory.
+                    def read(info: zipfile.ZipInfo = info) -> bytes:
+                        with archive.open(info) as member:
+                            return member.read(info.file_size)
+
+                    self.add(f"{name[:-4]}/{path}", info.file_size, read, depth)
+        except SubmissionRefused:
+            raise
+        except Exception as error:  # zipfile and its codecs raise many kinds.
+            self.submission.notes.append(f"{name} could not be unzipped ({error}); it was left out.")
+
+    def _members(self, name: str, archive: zipfile.ZipFile) -> list[tuple[str, zipfile.ZipInfo]]:
+        found = [(_safe_name(info.filename), info) for info in archive.infolist() if not info.is_dir()]
+        environments = tuple(path.removesuffix("pyvenv.cfg") for path, _ in found if "/pyvenv.cfg" in path)
+        members = [
+            (path, info)
+            for path, info in found
+            if not path.startswith(environments) and not self._is_clutter(path)
+        ]
+        for path, info in members:
+            if stat.S_ISLNK(info.external_attr >> 16):
+                raise SubmissionRefused(f"{name} holds a link, {path}. Hand in the file itself.")
+            if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                # zipfile expands bzip2 and LZMA without a bound.
+                raise SubmissionRefused(f"{name} uses an unusual compression. Make an ordinary zip.")
+        if sum(info.file_size for _, info in members) > MAX_TOTAL_BYTES:
+            raise SubmissionRefused(f"{name} expands to more than {MAX_TOTAL_BYTES // MB} MB.")
+        return members
+
+    def _is_clutter(self, name: str) -> bool:
+        hidden = any(part in CLUTTER or part.startswith(".") for part in name.split("/"))
+        return hidden or any(provided in f"/{name}/" for provided in self.ignore)
+
+    def _count(self, size: int) -> None:
+        self.count += 1
+        self.size += size
+        if self.count > MAX_FILES or self.size > MAX_TOTAL_BYTES:
+            raise SubmissionRefused(
+                f"The submission has more than {MAX_FILES:,} files or {MAX_TOTAL_BYTES // MB} MB."
+            )
+
+
+def _safe_name(name: str) -> str:
+    path = PurePosixPath(unicodedata.normalize("NFC", name).replace("\\", "/"))
+    if path.is_absolute() or ".." in path.parts or PureWindowsPath(name).is_absolute():
+        raise SubmissionRefused(f"The path {name!r} leads out of the submission.")
+    return str(path)

@@ -1,0 +1,34 @@
+"""Small helpers for text that people will read."""
+
+import re
+from collections.abc import Iterable
+from decimal import Decimal
+
+# Control characters other than tab and newline, direction overrides, and lone surrogates.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """The text with whatever a terminal would obey, or UTF-8 cannot hold, written as an escape."""
+    return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def shorten(text: str, limit: int) -> str:
+    """The text, less its middle if it is longer than `limit`."""
+    if len(text) <= limit:
+        return text
+    return f"{text[: limit * 3 // 4]} ... {text[-(limit // 4) :]}"
+
+
+def number(points: float) -> str:
+    """Points as people write them: 4, 0.5, 12.25."""
+    return f"{points:.10g}"
+
+
+def exact_sum(points: Iterable[float]) -> float:
+    """The sum of points as they were written, so that ten of 0.1 make 1."""
+    return float(sum(Decimal(repr(value)) for value in points))
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
