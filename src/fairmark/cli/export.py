@@ -1,0 +1,58 @@
+"""Write the final grades in the form that a platform imports."""
+
+import argparse
+from pathlib import Path
+
+from fairmark.errors import FairmarkError
+from fairmark.text import plural, printable
+
+PLATFORMS = ("canvas", "moodle", "blackboard", "sakai")
+MAX_PROBLEMS = 20
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", type=Path, metavar="DIR", help="the folder that `grade --out` wrote")
+    parser.add_argument("--to", required=True, type=str.lower, choices=PLATFORMS, help="the platform")
+    parser.add_argument("--sheet", type=Path, metavar="FILE", help="the platform's own sheet, to fill in")
+    parser.add_argument("--out", required=True, type=Path, metavar="FILE", help="the file to upload")
+    parser.add_argument("--column", metavar="HEADING", help="the sheet's column for these grades")
+    parser.add_argument(
+        "--scale",
+        action=argparse.BooleanOptionalAction,
+        help="whether to convert the grades, where the sheet has another maximum",
+    )
+    parser.add_argument("--unfinished", action="store_true", help="also export grades that lack manual marks")
+
+
+def run(args: argparse.Namespace) -> int:
+    from fairmark.classroom.export import export
+    from fairmark.classroom.gradebooks import GRADEBOOKS
+    from fairmark.classroom.grades import final_grades
+    from fairmark.classroom.marks import MARKS, read_marks
+    from fairmark.classroom.roll import ROLL, read_roll
+    from fairmark.classroom.sheet import write_atomically
+
+    roll = read_roll(args.folder)
+    for own in (args.folder / name for name in (MARKS, ROLL, "grades.csv")):
+        if args.out.exists() and own.exists() and args.out.samefile(own):
+            raise FairmarkError(f"That would overwrite {own}. Give another name with --out.")
+    marks = read_marks(args.folder, roll)
+    if problems := marks.problems:
+        more = [f"... and {len(problems) - MAX_PROBLEMS:,} more."] if len(problems) > MAX_PROBLEMS else []
+        raise FairmarkError("\n  ".join(["Nothing was exported.", *problems[:MAX_PROBLEMS], *more]))
+    grades = final_grades(roll, marks)
+    done = export(
+        roll, grades, args.to, args.sheet, heading=args.column, scale=args.scale, unfinished=args.unfinished
+    )
+    args.out.parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(args.out.resolve(), done.sheet.to_bytes())
+
+    lines = [f"Wrote {plural(done.filled, 'grade')} to {args.out}, in the column {done.heading!r}."]
+    for remark, students in done.remarks.items():
+        lines += [f"{remark} ({len(students):,}):", *(f"  {student}" for student in students)]
+    if any(not grade.is_final for grade in grades):
+        lines.append(f"Enter marks and overrides in {args.folder / MARKS}, then export again.")
+    if args.sheet is None and GRADEBOOKS[args.to].blank_warning:
+        lines.append(GRADEBOOKS[args.to].blank_warning)
+    print(printable("\n".join(lines)))
+    return 0

@@ -1,0 +1,108 @@
+"""Tells which platform a download is from, and makes an entry for each student in it."""
+
+import hashlib
+import re
+import unicodedata
+import zipfile
+import zlib
+from collections import Counter
+from collections.abc import Collection, Iterable
+from pathlib import Path
+
+from fairmark.errors import FairmarkError
+from fairmark.intake import blackboard, canvas, folders, gradescope, moodle, sakai
+from fairmark.intake.entries import Download, Entry, Student
+from fairmark.intake.tree import Node, OnDisk, Zipped, open_tree
+from fairmark.intake.work import Found, Work, may_be_work, names_in
+from fairmark.text import printable
+
+# Those with the most telling names come first.
+PLATFORMS = {
+    "gradescope": gradescope,
+    "moodle": moodle,
+    "blackboard": blackboard,
+    "sakai": sakai,
+    "canvas": canvas,
+}
+MAX_WRAPPERS = 3
+
+# What Windows, macOS or Linux would refuse in a file's name, hide or change.
+_UNSAFE = re.compile(r'[<>:"/\\|?*\x00-\x1f]|^[. ]|[. ]$|^(con|prn|aux|nul|com\d|lpt\d)($|\.)', re.IGNORECASE)
+_OTHER_ARCHIVES = (".rar", ".7z", ".tar", ".tgz", ".tar.gz")
+
+
+def read_download(path: Path, skip: Iterable[Path] = (), expected: Collection[str] = ()) -> Download:
+    """List a class, less the folders in `skip`. `expected` names the assignment's files."""
+    try:
+        layout, nodes, found = _find_class(open_tree(path), [folder.resolve() for folder in skip], expected)
+        PLATFORMS.get(layout, folders).place(nodes, found)
+    except (zipfile.BadZipFile, zlib.error, EOFError) as error:
+        raise FairmarkError(f"{path} is damaged ({error}). Download it again.") from None
+    if not found.works:
+        example = "".join(f" {each.path}: {each.reason}" for each in found.unplaced[:1])
+        raise FairmarkError(f"There are no submissions in {path}.{example}")
+    spellings = Counter(map(_as_file_systems_see, found.works))
+    entries = [
+        Entry(_student(student, work, spellings[_as_file_systems_see(student)] == 1), work.read)
+        for student, work in sorted(found.works.items())
+    ]
+    return Download(layout, entries, sorted(found.unplaced, key=lambda each: each.path))
+
+
+def _find_class(folder: Node, skip: list[Path], expected: Collection[str]) -> tuple[str, list[Node], Found]:
+    """Look through wrapping folders for a platform's layout, else for the level that lists the students."""
+    found, plain = Found(expected), None
+    for _ in range(MAX_WRAPPERS + 1):
+        nodes = [node for node in found.inside(folder) if not _is_skipped(node, skip)]
+        candidates = [node for node in nodes if may_be_work(node)]
+        for layout, platform in PLATFORMS.items():
+            if 2 * platform.recognise(nodes) >= max(1, len(candidates)):
+                return layout, nodes, found
+        is_wrapper = len(candidates) == 1 and candidates[0].is_dir and names_in(candidates[0])
+        if plain is None and not (is_wrapper and _holds_a_class(candidates[0], expected)):
+            plain = nodes, Found(expected, unplaced=list(found.unplaced))
+        if not is_wrapper:
+            break
+        folder = candidates[0]
+        for node in nodes:
+            if node is not folder:
+                found.leave(node, f"It lies beside {folder.name}, which holds the class.")
+    return "folders", *(plain or ([folder], found))
+
+
+def _holds_a_class(folder: Node, expected: Collection[str]) -> bool:
+    """Whether a lone folder wraps the class, rather than being a class of one."""
+    inside = [node for node in folder.children() if may_be_work(node)]
+    if any(node.name in expected for node in inside):
+        return False
+    if isinstance(folder, Zipped):  # Zipping a folder wraps it.
+        return len(inside) > 1 or any(node.is_dir for node in inside)
+    return sum(not names_in(node).isdisjoint(expected) for node in inside) > 1
+
+
+def _is_skipped(node: Node, skip: list[Path]) -> bool:
+    return isinstance(node, OnDisk) and node.location in skip
+
+
+def _student(student: str, work: Work, is_distinct: bool) -> Student:
+    stem = student
+    if not is_distinct or _UNSAFE.search(student) or not 0 < len(student.encode()) <= 100:
+        readable = re.sub(r"[^\w-]+", "_", student)[:24]
+        stem = f"{readable}-{hashlib.sha256(student.encode()).hexdigest()[:10]}"
+    archives = [name for name in work.parts if name.lower().endswith(_OTHER_ARCHIVES)]
+    notes = [*work.notes, *(f"{name} was not unpacked: only zips are." for name in archives)]
+    return Student(
+        id=student,
+        stem=stem,
+        name=printable(work.name),
+        aliases=tuple(map(printable, work.aliases)),
+        group=tuple(map(printable, work.group)),
+        submitted=work.submitted,
+        flagged_late=work.flagged_late,
+        has_files=bool(work.parts),
+        notes=tuple(map(printable, notes)),
+    )
+
+
+def _as_file_systems_see(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
