@@ -13,7 +13,7 @@ from fairmark.classroom.roll import Roll
 from fairmark.classroom.sheet import Row, Sheet, label, parse_number, read_sheet
 from fairmark.errors import FairmarkError
 from fairmark.intake.entries import Student
-from fairmark.text import number, plural
+from fairmark.text import number
 
 
 @dataclass
@@ -161,7 +161,7 @@ def _match(path: Path, book: Gradebook, roll: Roll, done: Export) -> dict[str, l
             ranks = {
                 student.id: 2 if {student.id, *student.aliases}.isdisjoint(cells) else 1
                 for student in found
-                if book.confirms(row, student)
+                if book.confirms(row, columns, student)
             }
         for each, rank in ranks.items():
             claims[each].append((rank, row))
@@ -174,7 +174,7 @@ def _match(path: Path, book: Gradebook, roll: Roll, done: Export) -> dict[str, l
             owners[row.line].add(each)
     if not rows:
         raise FairmarkError(
-            f"None of the {plural(len(students), 'student')} is in {path}. The class has ids such as "
+            f"Nobody in the class is in {path}. The class has ids such as "
             f"{next(iter(students), '')!r}. Is this the sheet of the same course and assignment?"
         )
     for each, student in students.items():

@@ -25,13 +25,15 @@ class Gradebook(ABC):
         return label(self.id_headings[0]) in labels
 
     def id_columns(self, sheet: Sheet, roll: Roll) -> list[int]:
-        is_own = self.has_private_ids and roll.layout == self.name.lower()
-        return sheet.columns(*self.id_headings[: 1 if is_own else None]) or list(self.id_positions)
+        if sheet.column(self.id_headings[0]) is None:
+            return list(self.id_positions)
+        columns = [column for heading in self.id_headings for column in sheet.columns(heading)]
+        return columns[:1] if self.has_private_ids and roll.layout == self.name.lower() else columns
 
     def ids(self, row: Row, columns: list[int]) -> list[str]:
         return [row[column] for column in columns if row[column]]
 
-    def confirms(self, row: Row, student: Student) -> bool:
+    def confirms(self, row: Row, columns: list[int], student: Student) -> bool:
         """Whether a row that has the student's id is theirs."""
         return True
 
@@ -87,14 +89,15 @@ class Moodle(Gradebook):
     id_positions = (0,)
     has_private_ids = True
     caps = True
+    blank_warning = "Without --sheet, this is right only for an English site and work that is not in teams."
 
     def ids(self, row: Row, columns: list[int]) -> list[str]:
         # The identifier is `Participant 6203`, with the word translated.
-        return [re.sub(r"^[^\d@]+\s(?=\d+$)", "", cell) for cell in super().ids(row, columns)]
+        return re.findall(r"\d+$", row[columns[0]]) + super().ids(row, columns[1:])
 
-    def confirms(self, row: Row, student: Student) -> bool:
+    def confirms(self, row: Row, columns: list[int], student: Student) -> bool:
         # A team's number may also be some participant's, so the name in the download has to agree.
-        if not (student.name and student.id.isdigit() and student.id in self.ids(row, [0])):
+        if not (student.name and student.id in self.ids(row, columns[:1])):
             return True
         words = _words(f"{student.name} {student.id}")
         return any(_words(cell) <= words for cell in row.cells if any(map(str.isalpha, cell)))
@@ -112,8 +115,6 @@ class Moodle(Gradebook):
             raise FairmarkError(f"Only Moodle's own sheet has its ids. Give --sheet, from {self.download}.")
         rows = [_text_row(f"Participant {student.id}", student.name, "", "-") for student in students]
         return Sheet(_text_row("Identifier", "Full name", heading or "Grade", "Last modified (grade)"), rows)
-
-    blank_warning = "Without --sheet, this is right only for an English site and work that is not in teams."
 
 
 class Blackboard(Gradebook):
@@ -169,4 +170,4 @@ def _text_row(*cells: str) -> Row:
 
 
 def _words(text: str) -> set[str]:
-    return set(re.findall(r"[^\W_]+", unicodedata.normalize("NFC", text).casefold()))
+    return set(re.findall(r"\d+|[^\W\d_]+", unicodedata.normalize("NFC", text).casefold()))

@@ -107,23 +107,18 @@ def parse_time(text: str) -> datetime:
             raise ValueError(name)
         return None if offset is None else timezone(timedelta(seconds=offset))
 
-    # A year in front fixes the order, and so do dots. Two defaults expose a part that was left out.
-    orders = (
-        [False] if re.match(r"\d{4}", text) else [True] if re.match(r"\d+\.\d+\.", text) else [False, True]
-    )
+    def read(day_first: bool, filler: int) -> datetime:
+        default = datetime(2000 + 4 * filler, filler, filler, filler)
+        return parser.parse(text, default=default, dayfirst=day_first, tzinfos=known_zone)
+
+    is_year_first, is_dotted = bool(re.match(r"\d{4}", text)), bool(re.match(r"\d\d?\.\d+\.", text))
     try:
-        readings = [
-            [
-                parser.parse(text, datetime(2000 + 4 * n, n, n, n), dayfirst=day, tzinfos=known_zone)
-                for n in (1, 3)
-            ]
-            for day in orders
-        ]
+        # Reading twice, with other defaults, exposes a part that was left out.
+        first, second, other = read(is_dotted, 1), read(is_dotted, 3), read(not is_year_first, 1)
     except (ValueError, OverflowError):
         raise ValueError("is not a date; write one like 2031-03-04 23:59") from None
-    first, second = readings[0]
     if first.date() != second.date() or not 2000 <= first.year < 2200:
         raise ValueError("needs a year, a month and a day, like 2031-03-04")
-    if (other := readings[-1][0]) != first:
+    if other != first:
         raise ValueError(f"could be {first:%Y-%m-%d} or {other:%Y-%m-%d}; write it in that form")
     return first if first == second else datetime.combine(first, time(23, 59), first.tzinfo)

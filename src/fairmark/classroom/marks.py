@@ -81,7 +81,7 @@ def _version(path: Path) -> tuple[int, int] | None:
 
 
 def _heading(check: ManualCheck) -> str:
-    points = f"{'extra, ' if check.extra else ''}out of {number(check.points)}"
+    points = f"{'extra; ' if check.extra else ''}out of {number(check.points)}"
     return as_text(f"{' '.join(check.title.split()).rstrip('.')} ({points}) [{check.id}]")
 
 

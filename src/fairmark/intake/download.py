@@ -73,11 +73,12 @@ def _find_class(folder: Node, skip: list[Path], expected: Collection[str]) -> tu
 def _holds_a_class(folder: Node, expected: Collection[str]) -> bool:
     """Whether a lone folder wraps the class, rather than being a class of one."""
     inside = [node for node in folder.children() if may_be_work(node)]
+    if sum(not names_in(node).isdisjoint(expected) for node in inside) > 1:
+        return True
     if any(node.name in expected for node in inside):
         return False
-    if isinstance(folder, Zipped):  # Zipping a folder wraps it.
-        return len(inside) > 1 or any(node.is_dir for node in inside)
-    return sum(not names_in(node).isdisjoint(expected) for node in inside) > 1
+    # Zipping a folder wraps it.
+    return isinstance(folder, Zipped) and (len(inside) > 1 or any(node.is_dir for node in inside))
 
 
 def _is_skipped(node: Node, skip: list[Path]) -> bool:

@@ -5,7 +5,7 @@ import re
 from fairmark.intake.tree import Node
 from fairmark.intake.work import Found, head, names_in
 
-_NAME = re.compile(r"(?:(?P<name>.*?) ?\((?P<id>[^()]+)\)|(?P<anonymous>\S+) anonymous)(?:_(?P<part>.+))?")
+_NAME = re.compile(r"(?:(?P<anonymous>\S+) anonymous|(?P<name>.*?) ?\((?P<id>[^()]+)\))(?:_(?P<part>.+))?")
 _SHEETS = ("grades.csv", "grades.xls", "grades.xlsx")
 _RECORDS = ("comments.txt", "feedbackText.html", "members.txt")
 _SIGN = re.compile(r"timestamp\.txt|.*_submissionText\.html|.* [Aa]ttachment\(s\)(_.+)?")

@@ -1,0 +1,159 @@
+"""`fairmark export` fills the right cells, keeps the others, and accounts for everyone."""
+
+import pytest
+from downloads import roll_of, standing, store
+
+from fairmark.classroom.roll import ManualCheck
+from fairmark.cli import build_parser
+from fairmark.errors import FairmarkError
+
+CANVAS = """\
+Student,ID,SIS User ID,SIS Login ID,Section,Lab 1 (3106),Lab 2 (3107),Current Score
+,,,,,,Manual Posting,
+    Points Possible,,,,,10.00,20.00,(read only)
+"Sample, É",4101,00417,sa,A,09.50,{},95
+"Sample, É",4102,4101,sb,A,EX,{},
+"""
+MOODLE = """\
+Identifier,"Full name",Group,Grade,"Maximum Grade","Last modified (grade)"
+Participant 58,Sample A,Team Red,{},20.00,-
+Participant 59,Sample B,Team Blue,{},20.00,-
+Participant 60,Sample C,Team Blue,{},20.00,-
+"""
+
+
+@pytest.fixture
+def export(tmp_path):
+    def run(roll, platform, sheet=None, *options, encoding="utf-8"):
+        store(tmp_path, roll)
+        if sheet is not None:
+            (tmp_path / "sheet.csv").write_bytes(sheet.encode(encoding))
+            options = (*options, f"--sheet={tmp_path / 'sheet.csv'}")
+        words = ["export", str(tmp_path), f"--to={platform}", f"--out={tmp_path / 'up.csv'}", *options]
+        args = build_parser(("export",)).parse_args(words)
+        assert args.run(args) == 0
+        return (tmp_path / "up.csv").read_bytes().decode(encoding)
+
+    return run
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16"])
+def test_canvas_ids_are_never_taken_for_other_ids(export, capsys, encoding):
+    roll = roll_of(standing("4101", 17.5), standing("417", 3, name="\x1b[2J"), layout="canvas")
+    assert export(roll, "canvas", CANVAS.format(1, 2), encoding=encoding) == CANVAS.format(17.5, 2)
+    said = capsys.readouterr().out
+    assert "Unmatched, with no row in the sheet (1):\n  417 (\\x1b[2J)\n" in said
+    assert "In the sheet, with no submission (1):\n  4102\n" in said
+
+
+def test_other_ids_are_sought_in_every_id_column(export):
+    roll = roll_of(standing("417", 1), standing("lab-SB", 2, aliases=("SB",)))
+    assert export(roll, "canvas", CANVAS.format("", "")) == CANVAS.format(1, 2)
+
+
+@pytest.mark.parametrize("ids", [["4101"], ["sa", "00417"]], ids=["two rows", "two students"])
+def test_a_doubtful_match_is_no_match(export, capsys, ids):
+    sheet = CANVAS.format("", "")
+    assert export(roll_of(*(standing(each, 5) for each in ids)), "canvas", sheet) == sheet
+    assert f"fits more than one person ({len(ids)})" in capsys.readouterr().out
+
+
+def test_an_exact_id_beats_one_that_lost_its_zeros(export):
+    sheet = "ID,grade\n007,{}\n7,{}\n"
+    assert export(roll_of(standing("007", 5)), "sakai", sheet.format("", "")) == sheet.format(5, "")
+
+
+def test_unfinished_grades_are_left_out(export, capsys, tmp_path):
+    roll = roll_of(standing("sa", 9), standing("sb", 4, grader_error=True), manual=[ManualCheck("m", "M", 5)])
+    sheet = CANVAS.format("", 6)
+    assert export(roll, "canvas", sheet) == sheet
+    said = capsys.readouterr().out
+    assert "waiting for manual marks (1):\n  sa\n" in said
+    assert "the grader failed (1):\n  sb\n" in said
+    assert export(roll, "canvas", sheet, "--unfinished") == CANVAS.format(9, 6)
+    (tmp_path / "marks.csv").write_text("student,m,override\nsa,2.5,\nsb,,excused\n")
+    assert export(roll, "canvas", sheet) == CANVAS.format(11.5, "EX")
+
+
+def test_another_maximum_needs_a_decision(export):
+    roll, sheet = roll_of(standing("sb", 13.33)), CANVAS.format("", "")
+    with pytest.raises(FairmarkError, match=r"out of 10\.00, and the assignment is out of 20"):
+        export(roll, "canvas", sheet, "--column=lab 1")
+    assert export(roll, "canvas", sheet, "--column=3106", "--scale") == sheet.replace("EX", "6.67")
+    assert export(roll, "canvas", sheet, "--column=lab 1", "--no-scale") == sheet.replace("EX", "13.33")
+
+
+def test_a_moodle_team_is_not_the_participant_with_its_number(export):
+    roll = roll_of(standing("58", 12, name="Team Blue"), layout="moodle")
+    assert export(roll, "moodle", MOODLE.format("", "", "")) == MOODLE.format("", 12, 12)
+    with pytest.raises(FairmarkError, match="Nobody in the class"):
+        export(roll, "moodle", MOODLE.format("", "", "").replace("Group", "Gruppe"))
+
+
+def test_moodle_blind_marking_older_groups_and_extra_credit(export, capsys):
+    students = [standing("58", 23, name="Participant"), standing("59", 8, name="Lab A-Sample B")]
+    sheet = MOODLE.format("", "", "")
+    assert export(roll_of(*students, layout="moodle"), "moodle", sheet) == MOODLE.format(20, 8, "")
+    assert "Cut to 20.00" in capsys.readouterr().out
+
+
+def test_a_translated_worksheet(export):
+    roll = roll_of(standing("58", 7.5, name="Sample A"), layout="moodle")
+    sheet = 'ID,Name,Bewertung,Bestwertung\r\nTeilnehmer/in58,Sample A,{},"20,00"\r\n'
+    with pytest.raises(FairmarkError, match="not in English"):
+        export(roll, "moodle", sheet.format(""))
+    assert export(roll, "moodle", sheet.format(""), "--column=Bewertung") == sheet.format('"7,5"')
+
+
+@pytest.mark.parametrize(
+    ("platform", "expected"),
+    [
+        (
+            "canvas",
+            "Student,ID,SIS User ID,SIS Login ID,Section,Lab 2\r\nPoints Possible,,,,,20\r\n"
+            '"\'=A1, =B",,007,007,,7.5\r\n',
+        ),
+        ("blackboard", '"Username","Lab 2"\r\n"007","7.5"\r\n'),
+        (
+            "sakai",
+            '"Lab 2","SCORE_GRADE_TYPE"\r\n""\r\n"Display ID","ID","Last Name","First Name","grade"\r\n'
+            '"007","007","\'=A1","\'=B","7.5"\r\n',
+        ),
+    ],
+)
+def test_without_a_sheet(export, platform, expected):
+    roll = roll_of(standing("007", 7.5, name="=A1, =B"), standing("waiting"))
+    assert export(roll, platform) == expected
+
+
+@pytest.mark.parametrize(
+    ("layout", "platform", "sheet", "options", "message"),
+    [
+        ("canvas", "moodle", MOODLE, [], "Canvas's ids"),
+        ("folders", "moodle", None, [], "Give --sheet"),
+        ("folders", "canvas", MOODLE, [], "no header row"),
+        (
+            "folders",
+            "canvas",
+            CANVAS.replace("Lab 2", "Lab 3"),
+            [],
+            r"--column. It has 'Lab 1 \(3106\)', 'Lab 3",
+        ),
+        ("folders", "canvas", CANVAS, ["--column=ID"], "which column"),
+        ("folders", "canvas", CANVAS.replace('"', ""), [], "line 4: It has more cells"),
+        ("folders", "sakai", "Lab,LETTER_GRADE_TYPE\nID,grade\nsa,", [], "Set its scale to points"),
+        ("folders", "sakai", "ID,grade\nsa,", ["--scale"], "needs a maximum"),
+    ],
+)
+def test_refusals(export, tmp_path, layout, platform, sheet, options, message):
+    with pytest.raises(FairmarkError, match=message):
+        export(roll_of(standing("sa", 1), layout=layout), platform, sheet, *options)
+    assert not (tmp_path / "up.csv").exists()
+
+
+def test_the_marks_are_neither_ignored_nor_overwritten(export, tmp_path):
+    (tmp_path / "marks.csv").write_text("student,override\nsa,ten\n")
+    with pytest.raises(FairmarkError, match="line 2: For sa, override: 'ten'"):
+        export(roll_of(standing("sa", 1)), "canvas")
+    with pytest.raises(FairmarkError, match="would overwrite"):
+        export(roll_of(standing("sa", 1)), "canvas", None, f"--out={tmp_path / 'marks.csv'}")
