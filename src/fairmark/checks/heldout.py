@@ -1,0 +1,123 @@
+"""Scoring a model on rows whose labels stay with the grader."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Hashable
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from fairmark.checks.failure import Failure
+from fairmark.errors import GraderError
+
+if TYPE_CHECKING:
+    import numpy as np
+    import pandas as pd
+
+
+class Split(NamedTuple):
+    """Pass the first three to the student, and keep `test_labels`."""
+
+    train: Any
+    train_labels: Any
+    test: Any
+    test_labels: Any
+
+    def accuracy(self, predictions: Any) -> float:
+        """The share of `predictions` that are right. The check fails unless each test row has a label."""
+        import numpy as np
+
+        def refuse(problem: str, evidence: str) -> Failure:
+            return Failure(f"; expected {problem}.", subject=predictions, evidence=evidence)
+
+        truth = list(self.test_labels)
+        given = np.asarray(predictions, dtype=object)
+        if given.ndim == 0:
+            raise refuse("a list or array with a label for each test row", type(predictions).__name__)
+        if given.size != len(given):
+            raise refuse(f"one label for each test row, not the shape {given.shape}", "several a row")
+        if len(given) != len(truth):
+            evidence = "one for each training row" if len(given) == len(self.train) else "wrong length"
+            raise refuse(f"{len(truth)} labels, one for each test row, not {len(given)}", evidence)
+        known = set(self.train_labels)
+        for label in given.flat:
+            if not isinstance(label, Hashable) or label not in known:
+                raise refuse("only labels that occur in the training data", f"unknown {type(label).__name__}")
+        return sum(bool(label == right) for label, right in zip(given.flat, truth, strict=True)) / len(truth)
+
+
+def hold_out(
+    rows: Any,
+    labels: Any,
+    seed: int,
+    *,
+    share: float = 0.3,
+    disguise: bool = True,
+    keep: Collection[object] = (),
+) -> Split:
+    """Set aside `share` of each class for testing. With `disguise`, no row can be looked up elsewhere.
+
+    `rows` is a DataFrame, an array or a list, and each part comes back as the same kind, in random order.
+    """
+    import numpy as np
+    import pandas as pd
+
+    is_table = isinstance(rows, pd.DataFrame | np.ndarray) and rows.ndim == 2
+    if np.shape(labels) != (len(rows),):
+        raise GraderError(f"hold_out needs one label for each of the {len(rows)} rows.")
+    if disguise and not is_table:
+        raise GraderError("hold_out can disguise only a DataFrame or a 2-D array; pass disguise=False.")
+    classes, names = pd.factorize(pd.Series(labels))
+    if len(names) < 2 or -1 in classes:
+        raise GraderError("hold_out needs at least two classes, and no missing label.")
+    if not 0 < share < 1:
+        raise GraderError(f"hold_out's share must lie between 0 and 1, not {share}.")
+
+    random = np.random.default_rng(seed)
+    held = np.zeros(len(rows), dtype=bool)
+    for number in range(len(names)):
+        members = random.permutation(np.flatnonzero(classes == number))
+        held[members[: min(round(share * len(members)), len(members) - 1)]] = True
+    if is_table:
+        # Many sound encoders refuse a category that training never showed them.
+        for _, column in pd.DataFrame(rows).items():
+            if not _is_measurement(column):
+                held &= column.isin(column[~held]).to_numpy()
+    if not held.any():
+        raise GraderError("hold_out has no row left to test on: too few rows, or a column of unique texts.")
+
+    if disguise:
+        # The same labels, so that code which names them still runs, but none on its own class.
+        cycle = random.permutation(len(names))
+        successor = cycle[(cycle.argsort() + 1) % len(cycle)]
+        a_row_of = np.unique(classes, return_index=True)[1]
+        labels = _take(labels, a_row_of[successor[classes]])
+        table = _disguised(pd.DataFrame(rows), random, keep)
+        rows = table if isinstance(rows, pd.DataFrame) else table.to_numpy(copy=True)
+    train, test = (random.permutation(np.flatnonzero(side)) for side in (~held, held))
+    return Split(_take(rows, train), _take(labels, train), _take(rows, test), _take(labels, test))
+
+
+def _disguised(table: pd.DataFrame, random: np.random.Generator, keep: Collection[object]) -> pd.DataFrame:
+    """`table` with what a model can learn from it intact, and no row where it was."""
+    table = table.copy()
+    stretch = random.uniform(1, 1.5)  # One for all columns, so that distances keep their proportions.
+    for place, (_, column) in enumerate(table.items()):
+        if _is_measurement(column):
+            # After a smaller shift, the nearest original row is too often of the right class.
+            shift = random.uniform(2, 3) + random.normal(0, 0.05, len(column))
+            changed = stretch * column + column.std() * shift
+        else:
+            values = [value for value in column.dropna().unique() if value not in keep]
+            renamed = dict(zip(values, _take(values, random.permutation(len(values))), strict=True))
+            changed = column.where(~column.isin(values), column.astype(object).map(renamed))
+        table.isetitem(place, changed.array)
+    return table
+
+
+def _is_measurement(column: pd.Series[Any]) -> bool:
+    return column.dtype.kind in "iuf"
+
+
+def _take(items: Any, positions: np.ndarray) -> Any:
+    if hasattr(items, "iloc"):
+        return items.iloc[positions].reset_index(drop=True)  # The old index would give the row away.
+    return items[positions] if hasattr(items, "shape") else [items[position] for position in positions]
