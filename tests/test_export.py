@@ -42,7 +42,7 @@ def test_canvas_ids_are_never_taken_for_other_ids(export, capsys, encoding):
     roll = roll_of(standing("4101", 17.5), standing("417", 3, name="\x1b[2J"), layout="canvas")
     assert export(roll, "canvas", CANVAS.format(1, 2), encoding=encoding) == CANVAS.format(17.5, 2)
     said = capsys.readouterr().out
-    assert "Unmatched, with no row in the sheet (1):\n  417 (\\x1b[2J)\n" in said
+    assert "Unmatched, as the sheet has no such id (1):\n  417 (\\x1b[2J)\n" in said
     assert "In the sheet, with no submission (1):\n  4102\n" in said
 
 
@@ -61,6 +61,12 @@ def test_a_doubtful_match_is_no_match(export, capsys, ids):
 def test_an_exact_id_beats_one_that_lost_its_zeros(export):
     sheet = "ID,grade\n007,{}\n7,{}\n"
     assert export(roll_of(standing("007", 5)), "sakai", sheet.format("", "")) == sheet.format(5, "")
+
+
+def test_columns_in_another_order(export):
+    sheet = "Lab 2 \uff083107\uff09,Lab 1 (3106),Section,ID,Student\n{},1,A,4101.0,x\n"
+    roll = roll_of(standing("4101", 5), layout="canvas")
+    assert export(roll, "canvas", sheet.format("")) == sheet.format(5)
 
 
 def test_unfinished_grades_are_left_out(export, capsys, tmp_path):
@@ -83,11 +89,12 @@ def test_another_maximum_needs_a_decision(export):
     assert export(roll, "canvas", sheet, "--column=lab 1", "--no-scale") == sheet.replace("EX", "13.33")
 
 
-def test_a_moodle_team_is_not_the_participant_with_its_number(export):
+def test_a_moodle_team_is_not_the_participant_with_its_number(export, capsys):
     roll = roll_of(standing("58", 12, name="Team Blue"), layout="moodle")
     assert export(roll, "moodle", MOODLE.format("", "", "")) == MOODLE.format("", 12, 12)
-    with pytest.raises(FairmarkError, match="Nobody in the class"):
-        export(roll, "moodle", MOODLE.format("", "", "").replace("Group", "Gruppe"))
+    sheet = MOODLE.format("", "", "").replace("Group", "Gruppe")
+    assert export(roll, "moodle", sheet) == sheet
+    assert "does not have that name (1):\n  58 (Team Blue)" in capsys.readouterr().out
 
 
 def test_moodle_blind_marking_older_groups_and_extra_credit(export, capsys):
@@ -130,6 +137,8 @@ def test_without_a_sheet(export, platform, expected):
     ("layout", "platform", "sheet", "options", "message"),
     [
         ("canvas", "moodle", MOODLE, [], "Canvas's ids"),
+        ("folders", "sakai", "ID,grade\nsb,", [], "Nobody in the class"),
+        ("folders", "canvas", None, ["--out=."], "is not a file"),
         ("folders", "moodle", None, [], "Give --sheet"),
         ("folders", "canvas", MOODLE, [], "no header row"),
         (

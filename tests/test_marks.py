@@ -64,6 +64,8 @@ def test_every_id_is_found_again(sheet, student):
         (f"{HEADER}417,,4.2,,,Très bien".replace(",", "\t"), "utf-16"),
         (f"sep=;\nMarks\n\n{HEADER.replace(',', ';')};;;;;\n 00417 ;;4,2;;;Très bien\r", "utf-8"),
         ('Comment, Mine, test_lab.py::test_essay, STUDENT\n"Très bien", x, "4,2", 417.0', "utf-8"),
+        ("Student,The Essay,Comment\n417,\uff14\uff0e\uff12,Très bien", "utf-8"),
+        (f"{HEADER.replace('_', ' ').title()}417,,4.2,,,Très bien", "utf-8"),
         (f"{HEADER}417,,4.2\n{HEADER}00417,,,,,Très bien,,\n", "utf-8"),
     ],
 )
@@ -101,7 +103,7 @@ def test_a_new_check_and_a_name_outside_the_code_page(sheet):
         ('b,,"1,250"', "could be 1250 or 1.250"),
         ("b,,4,5,,,good", "more cells than the header"),
         ("b,,4\nb,,3", "line 3: .* differs from line 2"),
-        ("b,,,,3/10/2031", "could be 2031-03-10 or 2031-10-03"),
+        ("b,,,,3/10/2031", "could be 10 Mar 2031 or 03 Oct 2031"),
         ("b,,,,10 March", "needs a year"),
         ("b,,,,47917", "not a number of days"),
         ("b,,,,2031-03-10 12:00 CST", "is not a date"),
@@ -137,6 +139,12 @@ def test_marks_for_nobody_are_reported(sheet):
     sheet.write_text(f"{HEADER}gone,,,,,\n4.17E+02,,3,,,\n", newline="")
     [problem] = read_marks(sheet.parent, CLASS).problems
     assert "line 3: The student '4.17E+02' is nobody's id" in problem
+
+
+def test_a_new_column_never_covers_a_stray_cell(sheet):
+    sheet.write_text("student,override\n,,a note\n")
+    assert "more cells" in update_marks(sheet.parent, CLASS).problems[0]
+    assert sheet.read_text() == "student,override\n,,a note\n"
 
 
 def test_edits_saved_as_a_workbook_are_not_overlooked(sheet):
@@ -183,6 +191,7 @@ def test_no_score_is_never_a_zero(sheet):
         ("2031-03-10T23:00:00", "10.03.2031 12:00", 1),
         ("2031-03-14T23:00:00", "3/13/31 11:59 PM", 1),
         ("2031-03-14T23:00:00", "14-Mar-31", 0),
+        ("2031-03-12T23:00:00", "11-Mar-31", 1),
     ],
 )
 def test_days_late(sheet, submitted, extension, days):

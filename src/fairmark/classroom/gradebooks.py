@@ -1,11 +1,10 @@
 """What is particular to each platform's grade sheet: its header, its ids, its maximum and its blank form."""
 
 import re
-import unicodedata
 from abc import ABC, abstractmethod
 
 from fairmark.classroom.roll import Roll
-from fairmark.classroom.sheet import Row, Sheet, as_text, label
+from fairmark.classroom.sheet import Row, Sheet, as_text, label, words
 from fairmark.errors import FairmarkError
 from fairmark.intake.entries import Student
 from fairmark.text import number
@@ -64,10 +63,11 @@ class Canvas(Gradebook):
         return "id" in labels and "section" in labels
 
     def grade_columns(self, sheet: Sheet) -> list[int]:
-        after = range((sheet.column("section") or 0) + 1, len(sheet.header.cells))
-        assignments = [column for column in after if re.search(r"\(\d+\)$", sheet.header[column])]
+        headings = [label(cell) for cell in sheet.header.cells]
+        assignments = [column for column, text in enumerate(headings) if re.search(r"\(\d+\)$", text)]
+        after = range((sheet.column("section") or 0) + 1, len(headings))
         total = re.compile(r"^$|(current|final) (score|points|grade)")
-        return assignments or [column for column in after if not total.search(label(sheet.header[column]))]
+        return assignments or [column for column in after if not total.search(headings[column])]
 
     def maximum(self, sheet: Sheet, column: int) -> str:
         first = sheet.column("student", "lastname") or 0
@@ -99,8 +99,8 @@ class Moodle(Gradebook):
         # A team's number may also be some participant's, so the name in the download has to agree.
         if not (student.name and student.id in self.ids(row, columns[:1])):
             return True
-        words = _words(f"{student.name} {student.id}")
-        return any(_words(cell) <= words for cell in row.cells if any(map(str.isalpha, cell)))
+        known = set(words(f"{student.name} {student.id}"))
+        return any(known.issuperset(words(cell)) for cell in row.cells if any(map(str.isalpha, cell)))
 
     def team_column(self, sheet: Sheet, roll: Roll) -> int | None:
         return sheet.column("group") if roll.layout == "moodle" else None
@@ -130,7 +130,7 @@ class Blackboard(Gradebook):
         return [column for column, text in graded if re.search(r"\|\d+$", text) and ": up to " not in text]
 
     def maximum(self, sheet: Sheet, column: int) -> str:
-        points = re.search(r"\[[^\[\]:]+: ([\d.,]+)[^\[\]]*\] *\|\d+$", sheet.header[column])
+        points = re.search(r"\[[^\[\]:]+: ([\d.,]+)[^\[\]]*\] *\|\d+$", label(sheet.header[column]))
         return points[1] if points else ""
 
     def blank(self, roll: Roll, students: list[Student], heading: str | None) -> Sheet:
@@ -167,7 +167,3 @@ GRADEBOOKS = {book.name.lower(): book for book in (Canvas(), Moodle(), Blackboar
 
 def _text_row(*cells: str) -> Row:
     return Row([as_text(cell) for cell in cells])
-
-
-def _words(text: str) -> set[str]:
-    return set(re.findall(r"\d+|[^\W\d_]+", unicodedata.normalize("NFC", text).casefold()))

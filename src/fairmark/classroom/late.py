@@ -120,5 +120,6 @@ def parse_time(text: str) -> datetime:
     if first.date() != second.date() or not 2000 <= first.year < 2200:
         raise ValueError("needs a year, a month and a day, like 2031-03-04")
     if other != first:
-        raise ValueError(f"could be {first:%Y-%m-%d} or {other:%Y-%m-%d}; write it in that form")
+        # A spreadsheet would turn 2031-03-04 back into this form, but it keeps a month's name.
+        raise ValueError(f"could be {first:%d %b %Y} or {other:%d %b %Y}; write the month's name")
     return first if first == second else datetime.combine(first, time(23, 59), first.tzinfo)

@@ -11,7 +11,16 @@ from pathlib import Path
 from fairmark.classroom.directory import Directory, id_as_text
 from fairmark.classroom.late import DAY, parse_time
 from fairmark.classroom.roll import ManualCheck, Roll
-from fairmark.classroom.sheet import Row, Sheet, as_text, label, parse_number, read_sheet, write_atomically
+from fairmark.classroom.sheet import (
+    Row,
+    Sheet,
+    as_text,
+    label,
+    parse_number,
+    read_sheet,
+    words,
+    write_atomically,
+)
 from fairmark.errors import FairmarkError
 from fairmark.text import number, shorten
 
@@ -107,14 +116,18 @@ def _refuse_newer_workbook(path: Path) -> None:
 def _find_columns(path: Path, sheet: Sheet, roll: Roll) -> dict[str, int]:
     """Where each of our columns is, by its name or its check's id. Any others are the instructor's own."""
     where = f"{path} line {sheet.header.line}"
-    ours = {name: name for name in ("student", *ADJUSTMENTS)} | {
-        label(each.id): each.id for each in roll.manual
-    }
+    ours = ("student", *ADJUSTMENTS, *(check.id for check in roll.manual))
     columns: dict[str, int] = {}
     others = []
     for index, heading in enumerate(map(label, sheet.header.cells)):
-        keys = [key for name, key in ours.items() if heading == name or heading.endswith(f"[{name}]")]
-        if not keys:
+        keys = [key for key in ours if heading == label(key) or heading.endswith(f"[{label(key)}]")]
+        # A heading that was retyped, or cut down to the check's title, still names its check.
+        keys = keys or [
+            check.id
+            for check in roll.manual
+            if words(heading) in (words(check.title), words(_heading(check)))
+        ]
+        if len(keys) != 1:
             others.append(heading)
         elif columns.setdefault(keys[0], index) != index:
             raise FairmarkError(f"{where}: There are two columns for {keys[0]}. Keep one.")
@@ -133,9 +146,9 @@ def _read_rows(path: Path, sheet: Sheet, roll: Roll) -> Marks:
     for row in sheet.rows:
         filled = {key: row[column] for key, column in columns.items() if row[column]}
         students = directory.find(row[id_column])
-        if not (filled or len(students) == 1) or row.cells == sheet.header.cells:
-            continue
         problems = [overflow] if (overflow := sheet.overflow(row)) else []
+        if not (filled or problems or len(students) == 1) or row.cells == sheet.header.cells:
+            continue
         owners = [marks.students.setdefault(student, StudentMarks()) for student in students]
         if len(students) == 1:
             for key, text in filled.items():
@@ -146,7 +159,7 @@ def _read_rows(path: Path, sheet: Sheet, roll: Roll) -> Marks:
                     _enter(owners[0], key, text, roll)
                 except ValueError as error:
                     problems.append(f"For {row[id_column]}, {key}: {shorten(text, 40)!r} {error}.")
-        else:
+        elif filled:
             who = f"could be {' or '.join(sorted(students))}" if students else "is nobody's id in this class"
             problems.append(f"The student {row[id_column]!r} {who}. Correct it, or clear the row.")
         for owner in owners:

@@ -6,6 +6,7 @@ import io
 import os
 import re
 import shutil
+import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -28,12 +29,17 @@ def as_text(cell: str) -> str:
 
 
 def label(cell: str) -> str:
-    """A header or a name, less differences of case and spacing."""
-    return " ".join(cell.split()).casefold()
+    """A header or a name, less differences of case, width and spacing."""
+    return " ".join(unicodedata.normalize("NFKC", cell).split()).casefold()
+
+
+def words(text: str) -> list[str]:
+    return re.findall(r"\d+|[^\W\d_]+", label(text))
 
 
 def parse_number(text: str) -> Decimal:
     """A number with a decimal point or comma. The text of the ValueError completes a sentence about it."""
+    text = text.replace("\N{FULLWIDTH FULL STOP}", ".")
     if re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
         raise ValueError(f"could be {text.replace(',', '')} or {text.replace(',', '.')}; write one of those")
     if not re.fullmatch(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d\d?)?", text):

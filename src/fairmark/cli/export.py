@@ -33,6 +33,8 @@ def run(args: argparse.Namespace) -> int:
     from fairmark.classroom.sheet import write_atomically
 
     roll = read_roll(args.folder)
+    if args.out.exists() and not args.out.is_file():
+        raise FairmarkError(f"{args.out} is not a file. Give --out a name such as upload.csv.")
     for own in (args.folder / name for name in (MARKS, ROLL, "grades.csv")):
         if args.out.exists() and own.exists() and args.out.samefile(own):
             raise FairmarkError(f"That would overwrite {own}. Give another name with --out.")
