@@ -1,0 +1,61 @@
+"""Whose automatic score a rerun moved, and why."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from fairmark.classroom.folder import OutputFolder
+from fairmark.classroom.roll import Roll
+from fairmark.classroom.sheet import write_atomically
+from fairmark.intake.entries import Student
+from fairmark.result import Result
+from fairmark.text import number
+
+LOG = "changes.log"
+NOUNS = {"engine": "fairmark", "libraries": "the libraries' versions"}
+
+
+@dataclass(frozen=True)
+class Move:
+    student: Student
+    before: float | None
+    after: float | None
+    why: str
+
+    def __str__(self) -> str:
+        before, after = ("no score" if each is None else number(each) for each in (self.before, self.after))
+        return f"{self.student.id}: {before} -> {after}. {self.why}"
+
+
+def find_moves(folder: OutputFolder, roll: Roll) -> list[Move]:
+    standings = {each.student.stem: each for each in roll.standings}
+    moves = []
+    for stem, old in folder.previous_results():
+        before = None if old.has_grader_error else old.score
+        if (standing := standings.get(stem)) and standing.score != before:
+            moves.append(Move(standing.student, before, standing.score, _why(old, folder.result(stem))))
+    return moves
+
+
+def log_moves(folder: OutputFolder, moves: list[Move]) -> None:
+    """Add to the lasting record. Only then may the old results go."""
+    if moves:
+        path, now = folder.path / LOG, f"{datetime.now().astimezone():%Y-%m-%d %H:%M %z}"
+        earlier = path.read_bytes() if path.exists() else b""
+        write_atomically(path, earlier + "".join(f"{now}  {move}\n" for move in moves).encode())
+    folder.forget_previous()
+
+
+def _why(old: Result, new: Result | None) -> str:
+    if new is None:
+        return "The work can no longer be graded."
+    changed = [
+        key for key in old.provenance | new.provenance if old.provenance.get(key) != new.provenance.get(key)
+    ]
+    cause = f"Changed: {', '.join(NOUNS.get(key, f'the {key}') for key in changed)}."
+    if not changed:
+        cause = "The grader failed last time." if old.has_grader_error else "It was graded again."
+    before, after = ({check.id: check.score for check in result.checks} for result in (old, new))
+    targets = dict.fromkeys(
+        check.target for check in (*new.checks, *old.checks) if before.get(check.id) != after.get(check.id)
+    )
+    return f"{cause} Moved: {', '.join(targets)}." if targets else cause

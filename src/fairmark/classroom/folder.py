@@ -1,0 +1,190 @@
+"""The folder that `grade` writes, and keeps sound however a run ends."""
+
+import errno
+import os
+import secrets
+import sys
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from fairmark.classroom.roll import ROLL, ManualCheck
+from fairmark.classroom.sheet import write_atomically
+from fairmark.classroom.table import GRADES
+from fairmark.errors import FairmarkError
+from fairmark.result import Result
+
+RUN, REPORT, STATE = "run.json", "report.html", ".fairmark"
+SEED_BITS = 53  # The most that every reader of JSON keeps exactly.
+
+T = TypeVar("T")
+
+
+class CannotWrite(OSError):
+    """The output folder took no more, which would fail every other student too."""
+
+
+class _Run(msgspec.Struct):
+    assignment: str
+    seed: int
+
+
+class _Outline(msgspec.Struct):
+    provenance: dict[str, str]
+    manual: list[ManualCheck]
+
+
+class OutputFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.results, self.feedback, self.report = path / "results", path / "feedback", path / REPORT
+        self.removed = path / "removed"  # The files of students who have left the download.
+        self.state = path / STATE
+        self.cache, self.drafts = self.state / "cache", self.state / "drafts"
+        # A result waits here from when it goes out of date until a run ends and has said what moved.
+        self.previous = self.state / "previous"
+
+    def result(self, stem: str) -> Result | None:
+        return _load(f"{self.results}/{stem}.json", Result)
+
+    def previous_results(self) -> Iterator[tuple[str, Result]]:
+        for path in sorted(self.previous.iterdir()):
+            if result := _load(path, Result):
+                yield path.stem, result
+
+    def page(self, stem: str) -> bytes:
+        return _read(f"{self.feedback}/{stem}.html")
+
+    def keep_result(self, stem: str, result: Result) -> None:
+        self._write(f"{self.results}/{stem}.json", result.to_json())
+
+    def keep_page(self, stem: str, page: bytes) -> None:
+        self._write(f"{self.feedback}/{stem}.html", page)
+
+    def retire(self, stem: str) -> None:
+        """Take an outdated result out of sight. An interrupted run may have put an older one by already."""
+        (self.feedback / f"{stem}.html").unlink(missing_ok=True)
+        result, previous = self.results / f"{stem}.json", self.previous / f"{stem}.json"
+        if previous.exists():
+            result.unlink()
+        else:
+            result.replace(previous)
+
+    def remove_all_but(self, stems: Collection[str]) -> list[str]:
+        """Move the files of everyone else to `removed`, and name them."""
+        gone = set()
+        for folder, suffix in ((self.results, ".json"), (self.feedback, ".html")):
+            for name in os.listdir(folder):  # noqa: PTH208  Paths are slow by the thousand.
+                if name.endswith(suffix) and name.removesuffix(suffix) not in stems:
+                    self.removed.mkdir(exist_ok=True)
+                    (folder / name).replace(self.removed / name)
+                    gone.add(name.removesuffix(suffix))
+        return sorted(gone)
+
+    def forget_previous(self) -> None:
+        for path in self.previous.iterdir():
+            path.unlink()
+
+    def manual_checks(self, provenance: dict[str, str]) -> list[ManualCheck] | None:
+        """Those that this very grader had in an earlier run, which saves collecting it again."""
+        outline = _load(self.state / "outline.json", _Outline)
+        return outline.manual if outline and outline.provenance == provenance else None
+
+    def keep_manual_checks(self, provenance: dict[str, str], manual: list[ManualCheck]) -> None:
+        self._write(f"{self.state}/outline.json", msgspec.json.encode(_Outline(provenance, manual)))
+
+    def seed(self, assignment: str, wanted: int | None) -> int:
+        """The wanted seed, else the folder's, else a new secret. It is on disk before it is used."""
+        stored = _load(self.path / RUN, _Run)
+        # Every result repeats both facts, so the loss of one file does not change the class's cases.
+        copies = filter(None, (_load(path, _Run) for path in self.results.glob("*.json")))
+        known = stored or next(copies, None)
+        if known and known.assignment != assignment:
+            raise FairmarkError(
+                f"{self.path} holds the grades of {known.assignment}. Give {assignment} a folder of its own."
+            )
+        if wanted is None:
+            wanted = known.seed if known else secrets.randbits(SEED_BITS)
+        if stored != _Run(assignment, wanted):
+            write_atomically(self.path / RUN, msgspec.json.encode(_Run(assignment, wanted)) + b"\n")
+        return wanted
+
+    def _write(self, path: str, data: bytes) -> None:
+        # There is no fsync, which would cost more than the grading. A file that a power cut has
+        # spoiled does not load, or fails its seal, and the next run makes it again.
+        draft = f"{self.drafts}/{os.getpid()}"
+        try:
+            with open(draft, "wb") as file:  # noqa: PTH123
+                file.write(data)
+            os.replace(draft, path)  # noqa: PTH105
+        except OSError as error:
+            raise CannotWrite(error.errno, error.strerror, path) from None
+
+
+@contextmanager
+def open_folder(path: Path, submissions: Path) -> Iterator[OutputFolder]:
+    """The folder, made if need be, for this run alone."""
+    folder = OutputFolder(path)
+    _refuse_clashes(folder, submissions.resolve())
+    path.mkdir(mode=0o700, parents=True, exist_ok=True)  # It holds the seed and everyone's grades.
+    for part in (folder.previous, folder.drafts, folder.results, folder.feedback):
+        part.mkdir(parents=True, exist_ok=True)
+    with (folder.state / "lock").open("ab") as lock:
+        try:
+            _lock(lock.fileno())
+        except OSError as error:
+            if error.errno in (errno.EACCES, errno.EAGAIN):  # Others mean a file system with no locks.
+                raise FairmarkError(f"Another run is writing to {path}. Wait for it, or stop it.") from None
+        for draft in (*folder.drafts.iterdir(), *path.glob(".*.[0-9]*.tmp")):
+            with suppress(OSError):
+                draft.unlink()
+        yield folder
+
+
+def _lock(descriptor: int) -> None:
+    """Both kinds of lock end with this process, however it dies, and no worker inherits them."""
+    if sys.platform == "win32":
+        import msvcrt
+
+        msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+    else:
+        import fcntl
+
+        fcntl.lockf(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+
+def _refuse_clashes(folder: OutputFolder, submissions: Path) -> None:
+    path, out = folder.path, folder.path.resolve()
+    if out.exists() and not out.is_dir():
+        raise FairmarkError(f"{path} is a file. --out names a folder.")
+    present = {each.name for each in out.iterdir()} if out.exists() else set()
+    is_ours = STATE in present or _load(out / RUN, _Run) is not None
+    # Directly inside the submissions it is skipped. Any deeper, it would be part of someone's work.
+    if out.is_relative_to(submissions) and (out.parent != submissions or (present and not is_ours)):
+        raise FairmarkError(f"{path} is among the submissions. Name a folder outside them with --out.")
+    written = {RUN, ROLL, GRADES, REPORT, folder.results.name, folder.feedback.name, folder.removed.name}
+    if any(submissions.is_relative_to(out / name) for name in (*written, STATE)):
+        raise FairmarkError(f"The submissions lie where the grades would be written in {path}. Move them.")
+    if not is_ours and (clashes := sorted(present & written)):
+        raise FairmarkError(
+            f"{path / clashes[0]} was not written by `fairmark grade`, and would be overwritten. "
+            "Name another folder with --out."
+        )
+
+
+def _read(path: str | Path) -> bytes:
+    try:
+        with open(path, "rb", buffering=0) as file:  # noqa: PTH123
+            return file.readall()
+    except FileNotFoundError:
+        return b""
+
+
+def _load(path: str | Path, kind: type[T]) -> T | None:
+    try:
+        return msgspec.json.decode(_read(path), type=kind)
+    except ValueError:  # It is absent or damaged, and is made again.
+        return None

@@ -1,0 +1,185 @@
+"""Grades a class into an output folder, doing only what is not there already."""
+
+import errno
+from collections.abc import Callable, Generator
+from contextlib import closing
+from dataclasses import dataclass, field
+
+import msgspec
+from msgspec.structs import replace
+
+from fairmark.classroom.changes import Move, find_moves, log_moves
+from fairmark.classroom.folder import CannotWrite, OutputFolder
+from fairmark.classroom.grades import Grade, final_grades
+from fairmark.classroom.marks import update_marks
+from fairmark.classroom.roll import ROLL, Roll, Standing
+from fairmark.classroom.sheet import write_atomically
+from fairmark.classroom.table import write_grades_csv
+from fairmark.errors import SubmissionRefused
+from fairmark.intake.entries import Download, Unplaced
+from fairmark.result import Result
+from fairmark.submission.files import Submission
+from fairmark.views.feedback import Feedback
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """All that is held in memory of a student's grading. The result itself is on disk."""
+
+    score: float | None = None
+    grader_error: bool = False
+    refused: bool = False
+    problem: str = ""  # Why there is no result.
+
+
+@dataclass
+class Summary:
+    roll: Roll
+    grades: list[Grade]
+    problems: dict[str, str]  # By id, for those who have no result.
+    marks_problems: list[str]
+    unplaced: list[Unplaced]
+    removed: list[str]  # The files of students who were in an earlier download only.
+    graded: int  # In this run.
+    moves: list[Move] = field(default_factory=list)
+
+    @property
+    def exit_status(self) -> int:
+        return 2 if any(grade.status == "grader_error" for grade in self.grades) else 0
+
+    @property
+    def warnings(self) -> list[str]:
+        if self.roll.late and not any(grade.student.submitted for grade in self.grades):
+            return ["This download gives no times, so the deadline applies to nobody."]
+        return []
+
+
+# What an executor yields, in any order: each student's index, with their outcome or what was raised.
+Outcomes = Generator[tuple[int, Outcome | Exception], None, None]
+
+
+class Run:
+    """Students are known by their index in the download, which is cheap to pass between processes."""
+
+    def __init__(
+        self,
+        folder: OutputFolder,
+        download: Download,
+        roll: Roll,
+        provided: list[str],
+        provenance: dict[str, str],
+    ) -> None:
+        self.folder, self.download, self.blank = folder, download, replace(roll, standings=[])
+        self.provided, self.provenance = provided, provenance
+        self.outcomes = [Outcome()] * len(download.entries)
+        self.marks = update_marks(folder.path, self._roll())
+        self.feedback = Feedback(self.blank)
+        self.removed: list[str] = []
+        self.graded = 0
+
+    def survey(self, is_first: bool) -> list[int]:
+        """Take up the results that still stand, and list the students who need grading."""
+        pending, outdated = [], []
+        for index, entry in enumerate(self.download.entries):
+            stored = self.folder.result(entry.student.stem)
+            # In a first run the workers do all the reading. Later, it may show that none are needed.
+            submission = None if is_first and not stored and entry.student.has_files else self.read(index)
+            if isinstance(submission, Submission) and stored and self._stands(stored, submission):
+                self.outcomes[index] = self.show(index, Outcome(stored.score), stored, submission)
+                continue
+            if stored:
+                outdated.append(entry.student.stem)
+            if isinstance(submission, Outcome):
+                self.outcomes[index] = submission
+            else:
+                pending.append(index)
+        if pending or outdated:  # From here on, a killed run leaves no stale score to be exported.
+            self.folder.report.unlink(missing_ok=True)
+            self.tabulate()
+        for stem in outdated:
+            self.folder.retire(stem)
+        for index, outcome in enumerate(self.outcomes):
+            if outcome.problem:
+                self.show(index, outcome)
+        self.removed = self.folder.remove_all_but({entry.student.stem for entry in self.download.entries})
+        return pending
+
+    def collect(self, outcomes: Outcomes, advance: Callable[[], None]) -> None:
+        with closing(outcomes):
+            for index, outcome in outcomes:
+                if isinstance(outcome, CannotWrite) or (isinstance(outcome, OSError) and is_full(outcome)):
+                    raise outcome
+                if isinstance(outcome, Exception):
+                    problem = str(outcome) or type(outcome).__name__
+                    outcome = self.show(index, Outcome(grader_error=True, problem=problem))
+                self.outcomes[index] = outcome
+                self.graded += 1
+                advance()
+
+    def work(self, index: int, grade: Callable[[Submission], Result]) -> Outcome:
+        """Read, grade and write for one student. It changes nothing in memory, so any worker can do it."""
+        submission = self.read(index)
+        if isinstance(submission, Outcome):
+            return self.show(index, submission)
+        return self.keep(index, submission, grade(submission))
+
+    def keep(self, index: int, submission: Submission, result: Result) -> Outcome:
+        self.folder.keep_result(self.download.entries[index].student.stem, result)
+        outcome = Outcome(grader_error=True) if result.has_grader_error else Outcome(result.score)
+        return self.show(index, outcome, result, submission)
+
+    def read(self, index: int) -> Submission | Outcome:
+        entry = self.download.entries[index]
+        if not entry.student.has_files:
+            return Outcome(problem="No files were handed in.")
+        try:
+            return entry.read(self.provided)
+        except SubmissionRefused as error:
+            return Outcome(refused=True, problem=str(error))
+
+    def tabulate(self) -> Summary:
+        """Write the roll and `grades.csv` as things stand."""
+        roll = self._roll()
+        grades = final_grades(roll, self.marks)
+        write_atomically(self.folder.path / ROLL, msgspec.json.encode(roll))
+        write_grades_csv(self.folder.path, roll, grades)
+        pairs = zip(self.download.entries, self.outcomes, strict=True)
+        problems = {entry.student.id: outcome.problem for entry, outcome in pairs if outcome.problem}
+        return Summary(
+            roll, grades, problems, self.marks.problems, self.download.unplaced, self.removed, self.graded
+        )
+
+    def finish(self) -> Summary:
+        from fairmark.views.report import report
+
+        summary = self.tabulate()
+        summary.moves = find_moves(self.folder, summary.roll)
+        write_atomically(self.folder.report, report(summary, self.folder.result))
+        log_moves(self.folder, summary.moves)
+        return summary
+
+    def _stands(self, result: Result, submission: Submission) -> bool:
+        # A fault of the grader's may have been a passing one, so it is always tried again.
+        wanted = self.provenance | {"submission": submission.digest()}
+        return result.provenance == wanted and not result.has_grader_error
+
+    def show(
+        self, index: int, outcome: Outcome, result: Result | None = None, submission: Submission | None = None
+    ) -> Outcome:
+        """Bring the student's page up to date."""
+        [grade] = final_grades(replace(self.blank, standings=[self._standing(index, outcome)]), self.marks)
+        stem, refusal = grade.student.stem, outcome.problem if outcome.refused else ""
+        if page := self.feedback.renew(self.folder.page(stem), grade, result, submission, refusal):
+            self.folder.keep_page(stem, page)
+        return outcome
+
+    def _standing(self, index: int, outcome: Outcome) -> Standing:
+        student = self.download.entries[index].student
+        return Standing(student, outcome.score, outcome.grader_error, outcome.refused)
+
+    def _roll(self) -> Roll:
+        return replace(self.blank, standings=[self._standing(*each) for each in enumerate(self.outcomes)])
+
+
+def is_full(error: OSError) -> bool:
+    return error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)

@@ -1,0 +1,94 @@
+"""A student's own page."""
+
+import base64
+import hashlib
+from collections import defaultdict
+from dataclasses import dataclass
+
+import msgspec
+
+from fairmark.classroom.grades import Grade
+from fairmark.classroom.roll import Roll
+from fairmark.result import CheckResult, Result
+from fairmark.submission.files import Submission
+from fairmark.text import exact_sum, shorten
+from fairmark.views.pages import template
+from fairmark.views.public import for_student
+
+MAX_CHARACTERS = 100_000  # Of one file.
+MAX_LISTINGS = 20
+VERDICTS = {
+    "passed": "Passed",
+    "wrong": "Wrong result",
+    "raised": "Raised an error",
+    "missing": "Missing",
+    "limit": "Hit a limit",
+    "manual": "Marked by the course staff",
+    "grader_error": "Not checked",
+}
+
+
+@dataclass
+class _Listing:
+    name: str
+    text: str
+    numbers: str
+
+
+class Feedback:
+    def __init__(self, roll: Roll) -> None:
+        self._roll, self._encoded = roll, msgspec.json.encode(roll)
+
+    def renew(
+        self, page: bytes, grade: Grade, result: Result | None, submission: Submission | None, refusal: str
+    ) -> bytes | None:
+        """The page as it should be, or None if `page` is that already.
+
+        A page ends in a seal over its text and all that it was made from. Checking the seal takes a
+        fraction of the time to render, and finds a page that is damaged as well as one that is stale.
+        """
+        public = result and for_student(result)
+        # The seed is left out even of the hash.
+        made_from = result and [result.provenance.get(key) for key in ("engine", "submission")]
+        inputs = self._encoded + msgspec.json.encode([grade, public, refusal, made_from])
+        body = page[: page.rfind(b"<!-- ")]
+        if page == body + _seal(inputs, body):
+            return None
+        body = self._render(grade, public, submission, refusal)
+        return body + _seal(inputs, body)
+
+    def _render(
+        self, grade: Grade, result: Result | None, submission: Submission | None, refusal: str
+    ) -> bytes:
+        checks = result.checks if result else []
+        manual = {check.id for check in self._roll.manual}
+        targets: dict[str, list[tuple[CheckResult, str, float | None]]] = defaultdict(list)
+        for check in checks:
+            verdict, score = check.verdict, None if check.verdict == "grader_error" else check.score
+            if check.id in manual:
+                verdict, score = "manual", grade.manual.get(check.id)
+            targets[check.target].append((check, verdict, score))
+        names = dict.fromkeys([*result.sources, *targets]) if result else {}
+        files = submission.files if submission else {}
+        return template("feedback")(
+            roll=self._roll,
+            grade=grade,
+            manual=exact_sum(grade.manual.values()),
+            refusal=refusal,
+            notes=result.notes if result else [],
+            targets=targets,
+            verdicts=VERDICTS,
+            listings=[_listing(name, files[name]) for name in names if name in files][:MAX_LISTINGS],
+            base64=lambda data: base64.b64encode(data).decode(),
+        )
+
+
+def _listing(name: str, data: bytes) -> _Listing:
+    text = data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n").replace("\r", "\n").rstrip()
+    if len(text) > MAX_CHARACTERS:
+        text = text[:MAX_CHARACTERS] + "\n[The rest is not shown.]"
+    return _Listing(shorten(name, 200), text, "\n".join(map(str, range(1, text.count("\n") + 2))))
+
+
+def _seal(inputs: bytes, body: bytes) -> bytes:
+    return b"<!-- %s -->\n" % hashlib.sha256(inputs + body).hexdigest()[:24].encode()

@@ -1,0 +1,69 @@
+"""What the HTML pages share: escaping, styles, and a policy that lets nothing else load or run."""
+
+import base64
+import hashlib
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from fairmark.text import number, plural, printable
+
+TEMPLATES = Path(__file__).with_name("templates")
+
+
+@cache
+def template(name: str) -> Callable[..., bytes]:
+    """Renders `name.html` as one file, with `name.css`, and `name.js` if there is one, inside it."""
+    import jinja2
+    from markupsafe import Markup
+
+    style = _asset("page.css") + _asset(f"{name}.css")
+    script = _asset(f"{name}.js") if (TEMPLATES / f"{name}.js").exists() else ""
+    policy = (
+        f"default-src 'none'; base-uri 'none'; form-action 'none'; img-src data:; style-src {_hash(style)}"
+    )
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(TEMPLATES),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.filters |= {"number": _number, "percent": _percent, "plural": plural, "quote": quote}
+    environment.globals = {
+        "style": Markup(style),
+        "script": Markup(script),
+        "policy": Markup(policy + (f"; script-src {_hash(script)}" if script else "")),
+    }
+    page = environment.get_template(f"{name}.html")
+
+    def render(**values: Any) -> bytes:
+        text = page.render(values)
+        # The test is far quicker than the search, and few pages fail it.
+        is_plain = text.isascii() and not text.encode().translate(None, _PLAIN)
+        return (text if is_plain else printable(text)).encode()
+
+    return render
+
+
+_PLAIN = b"\t\n" + bytes(range(32, 127))
+
+
+def _asset(name: str) -> str:
+    return (TEMPLATES / name).read_text(encoding="utf-8")
+
+
+def _hash(text: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
+
+
+def _number(value: float | None) -> str:
+    return "" if value is None else number(value)
+
+
+def _percent(share: float) -> str:
+    """Whole percents, except that nearly none or nearly all is not shown as none or all."""
+    return "<1%" if 0 < share < 0.005 else ">99%" if 0.995 <= share < 1 else f"{share:.0%}"

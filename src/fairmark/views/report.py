@@ -1,0 +1,153 @@
+"""The instructor's page: how the class did, and what needs a person."""
+
+import heapq
+import math
+import statistics
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from fairmark.classroom.grades import STATUSES, Grade
+from fairmark.classroom.run import Summary
+from fairmark.result import CheckResult, Result
+from fairmark.text import plural, shorten
+from fairmark.views.pages import template
+
+BINS = 10
+LEADERS = 10
+EXAMPLES = 5  # Of students named under one heading. The table has them all.
+
+# In order of urgency.
+CONCERNS = {
+    "grader_error": "The grader failed, so there is no score",
+    "refused": "The files could not be read safely",
+    "no_files": "No files were handed in",
+    "marks_error": "The marks sheet has an error",
+    "zero": "No automatic points at all",
+    "group": "The score differs from a group mate's",
+    "flagged": "Called late by the platform, which gives no time",
+    "late": "Handed in late",
+    "note": "Notes on the download",
+    "limit": "Code hit a limit",
+    "needs_marks": "Manual marks are owed",
+}
+
+
+@dataclass
+class _Group:
+    """Students who have something in common. Their rows in the table carry its tag."""
+
+    tag: str
+    title: str
+    count: int = 0
+    examples: list[tuple[Grade, str]] = field(default_factory=list)
+    check: CheckResult | None = None  # The first one met.
+
+    def add(self, grade: Grade, detail: str = "") -> str:
+        self.count += 1
+        if len(self.examples) < EXAMPLES:
+            self.examples.append((grade, shorten(detail, 500)))
+        return self.tag
+
+
+class _Tally:
+    """Takes results one at a time, so that a large class need not fit in memory."""
+
+    def __init__(self, summary: Summary) -> None:
+        self.summary = summary
+        self.manual = {check.id for check in summary.roll.manual}
+        self.scores = {grade.student.id: grade.automatic for grade in summary.grades}
+        self.concerns = {key: _Group(key, title) for key, title in CONCERNS.items()}
+        self.failures: dict[str, _Group] = {}  # By check.
+        self.judged: Counter[str] = Counter()
+        self.mistakes: dict[str, _Group] = {}
+        self.boards: dict[str, list[tuple[float, Grade]]] = defaultdict(list)
+
+    def add(self, grade: Grade, result: Result | None) -> str:
+        """Count the student in, and give their tags."""
+        checks = [check for check in result.checks if check.id not in self.manual] if result else []
+        tags = [
+            self.concerns[key].add(grade, detail) for key, detail in self._concerns(grade, checks).items()
+        ]
+        for check in checks:
+            if check.id not in self.failures:
+                self.failures[check.id] = _Group(f"c{len(self.failures)}", check.title, check=check)
+            self.judged[check.id] += check.verdict != "grader_error"
+            if check.verdict not in ("passed", "grader_error"):
+                tags.append(self.failures[check.id].add(grade))
+        for name, check in {check.mistake: check for check in checks if check.mistake}.items():
+            if name not in self.mistakes:
+                self.mistakes[name] = _Group(f"m{len(self.mistakes)}", _in_words(name), check=check)
+            tags.append(self.mistakes[name].add(grade))
+        for name, value in result.leaderboard.items() if result else ():
+            self.boards[name].append((value, grade))
+        return " ".join(tags)
+
+    def _concerns(self, grade: Grade, checks: list[CheckResult]) -> dict[str, str]:
+        student, found = grade.student, {}
+        if grade.status in CONCERNS:
+            faults = (f"{check.id}: {check.message}" for check in checks if check.verdict == "grader_error")
+            found[str(grade.status)] = self.summary.problems.get(student.id) or next(faults, "")
+        if student.notes:
+            found["note"] = " ".join(student.notes)
+        if grade.override is not None or grade.status == "excused":  # A person has ruled already.
+            return found
+        if grade.automatic == 0 and checks:
+            found["zero"] = checks[0].message.partition("\n")[0]
+        if any(self.scores.get(mate, grade.automatic) != grade.automatic for mate in student.group):
+            found["group"] = f"With {', '.join(student.group)}."
+        if student.flagged_late:
+            found["flagged"] = ""
+        if grade.days_late:
+            found["late"] = plural(grade.days_late, "day")
+        if limited := dict.fromkeys(check.target for check in checks if check.verdict == "limit"):
+            found["limit"] = ", ".join(limited)
+        return found
+
+
+def report(summary: Summary, result_of: Callable[[str], Result | None]) -> bytes:
+    tally = _Tally(summary)
+    rows = [(grade, tally.add(grade, result_of(grade.student.stem))) for grade in summary.grades]
+    scores = [grade.automatic for grade in summary.grades if grade.automatic is not None]
+    roll = summary.roll
+    top = roll.max_score - sum(check.points for check in roll.manual if not check.extra)
+    checks: dict[str, list[tuple[_Group, int]]] = defaultdict(list)
+    for key, group in tally.failures.items():
+        assert group.check
+        checks[group.check.target].append((group, tally.judged[key]))
+    return template("report")(
+        summary=summary,
+        roll=roll,
+        written=f"{datetime.now().astimezone():%Y-%m-%d %H:%M %Z}",
+        rows=rows,
+        statuses=STATUSES,
+        top=top,
+        median=round(statistics.median(scores), 2) if scores else None,
+        mean=round(statistics.fmean(scores), 1) if scores else None,
+        full=sum(score >= top - 1e-9 for score in scores),
+        bins=histogram(scores, top),
+        concerns=[group for group in tally.concerns.values() if group.count],
+        checks=checks,
+        failures=[group for group in tally.failures.values() if group.count],
+        mistakes=sorted(tally.mistakes.values(), key=lambda group: (-group.count, group.title)),
+        boards={name: leaders(entries) for name, entries in tally.boards.items()},
+    )
+
+
+def histogram(scores: list[float], top: float) -> list[tuple[float, float, int]]:
+    """Each tenth of `top`, with its count. The last takes in `top` itself, and any extra credit."""
+    if not scores or top <= 0:
+        return []
+    counts = Counter(min(BINS - 1, math.floor(round(score * BINS / top, 9))) for score in scores)
+    return [(top * index / BINS, top * (index + 1) / BINS, counts[index]) for index in range(BINS)]
+
+
+def leaders(entries: list[tuple[float, Grade]]) -> list[tuple[int, float, Grade]]:
+    """The best few, each with a rank that ties share."""
+    best = heapq.nlargest(LEADERS, entries, key=lambda entry: entry[0])
+    return [(1 + sum(other > value for other, _ in best), value, grade) for value, grade in best]
+
+
+def _in_words(name: str) -> str:
+    return name.removesuffix(".py").replace("_", " ").capitalize()

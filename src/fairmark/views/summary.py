@@ -1,0 +1,53 @@
+"""What `grade` prints when it is done."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from fairmark.classroom.changes import LOG
+from fairmark.classroom.folder import REPORT
+from fairmark.classroom.grades import STATUSES
+from fairmark.classroom.marks import MARKS
+from fairmark.classroom.run import Summary
+from fairmark.classroom.table import GRADES
+from fairmark.text import number, plural, printable, shorten
+
+MAX_LISTED = 10
+
+
+def describe(summary: Summary, out: Path) -> str:
+    roll, grades = summary.roll, summary.grades
+    layout = "" if roll.layout == "folders" else f" from {roll.layout.capitalize()}"
+    work = f"{summary.graded:,} graded now, {len(grades) - summary.graded:,} unchanged"
+    lines = [f"{roll.title}: {plural(len(grades), 'student')}{layout}; {work}."]
+    if scores := [grade.automatic for grade in grades if grade.automatic is not None]:
+        mean = number(round(sum(scores) / len(scores), 1))
+        lines.append(
+            f"Automatic scores run from {number(min(scores))} to {number(max(scores))}; the mean is {mean}."
+        )
+    statuses = Counter(grade.status for grade in grades)
+    if set(statuses) != {"graded"}:
+        lines += [
+            f"  {statuses[status]:>5,}  {phrase}" for status, phrase in STATUSES.items() if statuses[status]
+        ]
+    if roll.late:
+        lines.append(roll.late.describe())
+    lines += summary.warnings
+    for heading, items, where in (
+        ("Scores that moved", summary.moves, LOG),
+        ("No score", [f"{student}: {problem}" for student, problem in summary.problems.items()], REPORT),
+        ("Not graded", [f"{each.path}: {each.reason}" for each in summary.unplaced], REPORT),
+        ("No longer in the download, and moved to removed/", summary.removed, "removed"),
+        (f"To correct in {MARKS}", summary.marks_problems, REPORT),
+    ):
+        lines += _listing(heading, items, out / where)
+    lines += ["", f"Report: {out / REPORT}", f"Grades: {out / GRADES}"]
+    if statuses["needs_marks"]:
+        lines.append(f"Enter the manual marks in {out / MARKS}, then run this again.")
+    return printable("\n".join(lines))
+
+
+def _listing(heading: str, items: Sequence[object], rest: Path) -> list[str]:
+    lines = [f"  {shorten(' '.join(str(item).split()), 400)}" for item in items[:MAX_LISTED]]
+    more = [f"  ... and {len(items) - MAX_LISTED:,} more, in {rest}"] if len(items) > MAX_LISTED else []
+    return ["", f"{heading} ({len(items):,}):", *lines, *more] if items else []
