@@ -6,10 +6,11 @@ Files that students get are cut from sentences that are not reserved, and held-o
 import html
 import re
 import zlib
+from bisect import bisect
 from pathlib import Path
 
 from fairmark.course import Course
-from fairmark.sandbox.provided import ARCHIVES, _members
+from fairmark.sandbox.provided import ARCHIVES, archive_members
 
 FILES = {
     "movies": "movieReviewSnippets_GroundTruth.txt",
@@ -27,6 +28,11 @@ def sentences(course, kind, reserved=False):
     rows = (line.split("\t", 2) for line in lines)
     pairs = ((float(rating), " ".join(html.unescape(text).split())) for _, rating, text in rows)
     return [(rating, text) for rating, text in pairs if is_reserved(text) == reserved]
+
+
+def five_classes(rating):
+    """A rating from -4 to 4 as a class from 0 to 4. Each class spans a fifth of the scale."""
+    return bisect([-2.4, -0.8, 0.8, 2.4], rating)
 
 
 def is_reserved(text):
@@ -65,6 +71,6 @@ def _provided(root):
         # A source that is missing has yet to be built, and holds nothing.
         for path in filter(Path.is_file, [source, *sorted(source.rglob("*"))]):
             if path.name.endswith(ARCHIVES):
-                yield from (data for _, data in _members(path))
+                yield from (data for _, data in archive_members(path))
             else:
                 yield path.read_bytes()

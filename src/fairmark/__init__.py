@@ -6,12 +6,14 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from fairmark.checks.distribution import expect_distribution, expect_independent
     from fairmark.checks.expect import expect, expect_output, expect_score
+    from fairmark.checks.failure import Failure
     from fairmark.checks.figures import plot_of
     from fairmark.checks.heldout import hold_out
-    from fairmark.checks.programs import code, draws, fresh, is_a, observe, run, submitted
+    from fairmark.checks.programs import code, draws, fresh, is_a, names_used, observe, run, submitted
     from fairmark.checks.scoring import check, leaderboard, part
 
 __all__ = [
+    "Failure",
     "check",
     "code",
     "draws",
@@ -24,6 +26,7 @@ __all__ = [
     "hold_out",
     "is_a",
     "leaderboard",
+    "names_used",
     "observe",
     "part",
     "plot_of",
@@ -31,7 +34,7 @@ __all__ = [
     "submitted",
 ]
 
-_MODULES = ("scoring", "expect", "programs", "distribution", "heldout", "figures")
+_MODULES = ("failure", "scoring", "expect", "programs", "distribution", "heldout", "figures")
 
 
 def __getattr__(name: str) -> Any:

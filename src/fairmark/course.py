@@ -34,6 +34,7 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     libraries: list[str] = []
     warm_up: str = ""
     notebook: bool = False
+    demo: bool = False
     drop_pickles: bool = False
     public: list[str] = []
     provides: dict[str, str] = {}

@@ -1,0 +1,18 @@
+"""Rebuild stubs and golden files from the solutions."""
+
+import argparse
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("assignment", nargs="?", metavar="ASSIGNMENT", help="default: all")
+
+
+def run(args: argparse.Namespace) -> int:
+    from fairmark.authoring.build import build
+    from fairmark.course import find_course
+
+    course = find_course(args.course)
+    for name in [args.assignment] if args.assignment else course.names:
+        written = [path.relative_to(course.root).as_posix() for path in build(course.assignment(name))]
+        print(f"{name}: wrote {', '.join(written)}" if written else f"{name}: up to date")
+    return 0

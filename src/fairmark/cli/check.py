@@ -1,0 +1,114 @@
+"""Check one submission: a folder, a file or a zip."""
+
+import argparse
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from fairmark.errors import FairmarkError
+
+if TYPE_CHECKING:
+    from fairmark.grading.collect import Check
+    from fairmark.grading.grader import Grader
+
+QUIET_RECORDING = 10  # So few checks are recorded too quickly to mention.
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("assignment", metavar="ASSIGNMENT")
+    parser.add_argument("path", nargs="?", type=Path, default=Path(), metavar="PATH", help="default: here")
+    parser.add_argument("--json", type=Path, metavar="FILE", help="also write the result to this file")
+    parser.add_argument("--seed", type=int, metavar="N", help="picks the cases (default: 0)")
+    parser.add_argument(
+        "-k", default="", metavar="TEXT", help="only checks whose name, target or title has it"
+    )
+    parser.add_argument("--watch", action="store_true", help="check again on each save")
+    parser.add_argument("--show-hidden", action="store_true", help="show why hidden checks fail")
+
+
+def run(args: argparse.Namespace) -> int:
+    from fairmark.course import find_course
+    from fairmark.grading.grader import Grader
+    from fairmark.grading.shelf import user_shelf
+
+    assignment = find_course(args.course).assignment(args.assignment)
+    if not args.path.exists():
+        raise FairmarkError(f"{args.path} does not exist.")
+    if assignment.is_kit and args.seed:
+        raise FairmarkError("A kit has one recorded set of cases, so it takes no --seed.")
+    with Grader(assignment, args.seed or 0, confine=None, cache=user_shelf()) as grader:
+        status = _check(grader, args)
+        if args.watch:
+            _watch(grader, args)
+        return status
+
+
+def _check(grader: "Grader", args: argparse.Namespace) -> int:
+    from fairmark.submission.files import read_submission
+    from fairmark.submission.locate import is_code
+    from fairmark.views.terminal import Terminal
+
+    def selected(check: "Check") -> bool:
+        return args.k.casefold() in f"{check.id.partition('::')[2]} {check.target} {check.title}".casefold()
+
+    settings = grader.assignment.settings
+    submission = read_submission(args.path, settings.provides)
+    if not any(map(is_code, submission.files)):
+        raise FairmarkError(
+            f"There is no Python file or notebook in {args.path.resolve()}. "
+            f"{grader.assignment.name} needs {', '.join(settings.files)}. {' '.join(submission.notes[:3])}".strip()
+        )
+    if not any(map(selected, grader.checks)):
+        raise FairmarkError(f"No check's name, target or title has {args.k!r}.")
+    if len(grader.unrecorded(selected)) > QUIET_RECORDING and sys.stderr.isatty():
+        print("Recording the cases. Later checks will be quicker.", file=sys.stderr)
+    grader.prepare(selected)
+    terminal = Terminal(args.show_hidden)
+    result = grader.grade(submission, selected, terminal.line)
+    terminal.summary(result)
+    if args.json:
+        args.json.parent.mkdir(parents=True, exist_ok=True)
+        args.json.write_bytes(result.to_json())
+    if result.has_grader_error:
+        return 2
+    # Extra credit that was not tried is no failure.
+    failed = (c for c in result.checks if c.verdict not in ("passed", "manual"))
+    return int(any(not (check.extra and check.verdict == "missing") for check in failed))
+
+
+def _watch(grader: "Grader", args: argparse.Namespace) -> None:
+    import watchfiles
+
+    from fairmark.text import printable
+
+    path: Path = args.path.resolve()
+    output = args.json and args.json.resolve()
+
+    def matters(change: watchfiles.Change, name: str) -> bool:
+        file = Path(name)
+        if file == output or not file.is_relative_to(path):
+            return False
+        hidden = any(part.startswith((".", "#")) for part in file.relative_to(path).parts)
+        return not hidden and watchfiles.DefaultFilter()(change, name)
+
+    # Editors save by replacing the file, so its folder is what must be watched.
+    folder = path if path.is_dir() else path.parent
+    waiting = "\nWatching for changes. Press Ctrl-C to stop."
+    changes = watchfiles.watch(
+        folder,
+        watch_filter=matters,
+        step=20,
+        recursive=path.is_dir(),
+        yield_on_timeout=True,
+        rust_timeout=200,
+    )
+    for changed in changes:
+        if changed:
+            print("\x1b[2J\x1b[H" if sys.stdout.isatty() else "", flush=True)
+            try:
+                _check(grader, args)
+            except (FairmarkError, OSError) as error:
+                print(printable(str(error)))
+        if changed or waiting:
+            print("\nWatching for changes. Press Ctrl-C to stop.", flush=True)
+        waiting = ""

@@ -1,0 +1,24 @@
+"""Show the course's assignments."""
+
+import argparse
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    pass
+
+
+def run(args: argparse.Namespace) -> int:
+    from fairmark.course import find_course
+    from fairmark.text import number, printable
+
+    course = find_course(args.course)
+    width = max(map(len, course.names), default=0)
+    for name in course.names:
+        settings = course.assignment(name).settings
+        points = f"{number(settings.points)} points" + (
+            f" + {number(settings.extra)} extra" * bool(settings.extra)
+        )
+        print(printable(f"{name:<{width}}  {settings.title} ({points}): {', '.join(settings.files)}"))
+    if not course.names:
+        print(printable(f"{course.root} has no assignments yet. Start one with: fairmark new NAME"))
+    return 0

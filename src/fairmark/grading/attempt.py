@@ -1,0 +1,192 @@
+"""Runs checks on one program, and makes sure that a failure is the fault of the call that is shown."""
+
+import pickle
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from fairmark.checks.scoring import MAX_STATISTICAL_TESTS
+from fairmark.course import Assignment
+from fairmark.errors import GraderError
+from fairmark.grading import case as cases
+from fairmark.grading.case import Case, derive
+from fairmark.grading.collect import Check, describe_slip
+from fairmark.grading.explain import FAULTS, Fault, explain, script
+from fairmark.grading.host import Host, Restart
+from fairmark.grading.proxies import Program
+from fairmark.grading.records import Record, RecordedCase
+from fairmark.grading.routes import Live, Taped
+from fairmark.sandbox.launcher import Launcher
+from fairmark.sandbox.process import Budget
+from fairmark.submission.package import Package
+from fairmark.submission.starter import Starter
+from fairmark.text import exact_sum
+
+# A check's time is its limit plus a multiple of the reference's. The second pair is for after a timeout.
+REFERENCE_MULTIPLE = 20
+SHORT_SECONDS, SHORT_MULTIPLE = 0.5, 5
+
+LEFTOVER_STATE = (
+    "The last call is right when it is the only one, so something is left over from the calls before it. "
+    "Look for a global variable, a default argument or a file that keeps changing."
+)
+
+
+@dataclass
+class Setting:
+    """What all attempts at an assignment share."""
+
+    assignment: Assignment
+    starters: Sequence[Starter]
+    launcher: Launcher
+    seed: int
+    solution: Package | None  # None in a kit.
+    fixtures: dict[Any, Any] = field(default_factory=dict)
+    strays: set[str] = field(default_factory=set)  # Checks whose questions to the reference have varied.
+
+
+@dataclass
+class Outcome:
+    """The case that counts for a check: the first that fails, or the last."""
+
+    case: Case
+    score: float
+    index: int = 0
+    earlier: list[str] = field(default_factory=list)  # Calls without which it does not fail.
+
+    @property
+    def faults(self) -> list[Fault]:
+        return self.case.faults
+
+    @property
+    def is_final(self) -> bool:
+        """Whether there is no cause, or no right, to try again in a new sandbox."""
+        return not (self.faults and self.case.tainted) or any(
+            fault.profile is not None or fault.out_of_time or fault.verdict == "missing"
+            for fault in self.faults
+        )
+
+
+class Attempt:
+    def __init__(self, setting: Setting, package: Package, salt: str = "") -> None:
+        self.setting, self.salt = setting, salt
+        launcher, settings = setting.launcher, setting.assignment.settings
+        self.host = Host(launcher, package, settings)
+        self.student = Live(self.host, {})
+        solution = setting.solution and Live(
+            Host(launcher, setting.solution, settings), {}, is_reference=True
+        )
+        self.reference = Taped(solution, {})
+        self.fixtures = {
+            "student": Program(self.student, setting.starters),
+            "reference": Program(self.reference, setting.starters),
+            "seed": derive(setting.seed, "inputs"),
+            "course": setting.assignment.root,
+        }
+        self.folder = str(setting.assignment.graders)
+        self.timed_out: set[str] = set()
+        self.statistical_tests = 0
+
+    def __enter__(self) -> "Attempt":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.student.close()
+        self.reference.close()
+
+    def budget(self, check: Check, record: Record) -> Budget:
+        limit = check.seconds or self.setting.assignment.settings.limits.seconds
+        if self.timed_out and not self.timed_out.isdisjoint((check.target, *check.needs)):
+            return Budget(min(SHORT_SECONDS, limit) + SHORT_MULTIPLE * record.seconds)
+        return Budget(limit + REFERENCE_MULTIPLE * record.seconds)
+
+    def judge(self, check: Check, record: Record) -> Outcome:
+        """The verdict is that of the check alone in a new sandbox. A used one only saves time."""
+        everything = range(len(record.cases))
+        outcome = self.sweep(check, record, everything)
+        if outcome.is_final:
+            return outcome
+        alone = self.sweep(check, record, [outcome.index], anew=True)
+        if alone.faults:
+            return alone
+        again = self.sweep(check, record, everything, anew=True)
+        if again.is_final:
+            return again
+        if (
+            again.index != outcome.index
+            and (alone := self.sweep(check, record, [again.index], anew=True)).faults
+        ):
+            return alone
+        return self.shortest_sequence(check, record, again)
+
+    def shortest_sequence(self, check: Check, record: Record, outcome: Outcome) -> Outcome:
+        last = outcome.index
+        singles = [[earlier] for earlier in sorted({*range(min(last, 6)), last - 1})]
+        tails = [list(range(last - 2**power, last)) for power in range(1, last.bit_length())]
+        for before in [*singles, *tails, list(range(last))]:
+            self.student.close()
+            budget = self.budget(check, record)
+            runs = [self.run(check, record, record.cases[index], budget) for index in (*before, last)]
+            if runs[-1].faults:
+                earlier = [line for run in runs[:-1] if run.case.calls for line in script(run.case.calls)]
+                return Outcome(runs[-1].case, runs[-1].score, last, earlier)
+        return outcome
+
+    def sweep(self, check: Check, record: Record, indexes: Iterable[int], anew: bool = False) -> Outcome:
+        """Run cases until one earns nothing, and give the one that earns least."""
+        if anew:
+            self.student.close()
+        budget, worst = self.budget(check, record), None
+        for index in indexes:
+            outcome = self.run(check, record, record.cases[index], budget)
+            outcome.index = index
+            if worst is None or not worst.faults or outcome.score < worst.score:
+                worst = outcome
+            if outcome.faults and (not outcome.score or budget.exhausted):
+                break
+        assert worst
+        return worst
+
+    def run(self, check: Check, record: Record, recorded: RecordedCase, budget: Budget) -> Outcome:
+        while True:
+            seeds = (self.setting.seed, self.salt, check.id, recorded.inputs)
+            case = Case(seeds, budget, recorded.tape, record.plain, check.target, self.folder)
+            try:
+                finished = self.run_body(check, recorded, case)
+            except Restart:
+                continue
+            break
+        if case.played is not None and record.cases:
+            self.setting.strays.add(check.id)
+        self.statistical_tests += case.statistical_tests
+        if self.statistical_tests > MAX_STATISTICAL_TESTS:
+            raise GraderError(
+                f"{check.place}: there are more than {MAX_STATISTICAL_TESTS:,} statistical tests."
+            )
+        if not case.faults:
+            return Outcome(case, check.points)
+        if any(fault.out_of_time for fault in case.faults):
+            self.timed_out.add(check.target)
+        earned = [check.points, *(-points for points in case.parts_failed)] if finished else case.parts_passed
+        return Outcome(case, min(max(exact_sum(earned), 0), check.points))
+
+    def run_body(self, check: Check, recorded: RecordedCase, case: Case) -> bool:
+        """Whether the check ran to its end."""
+        root = self.setting.assignment.root
+        try:
+            arguments = check.arguments(self.fixtures, self.setting.fixtures) | pickle.loads(recorded.inputs)
+        except Exception as error:
+            raise GraderError(describe_slip(error, root, check.place)) from None
+        cases.running.append(case)
+        try:
+            check.body(**arguments)
+        except (GraderError, ImportError) as error:
+            raise GraderError(describe_slip(error, root, check.place)) from None
+        except FAULTS as error:
+            case.faults.append(explain(case, error))
+            return False
+        finally:
+            cases.running.pop()
+            for route in case.branches:
+                route.close()
+        return True

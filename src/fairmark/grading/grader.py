@@ -1,0 +1,201 @@
+"""Grades submissions to one assignment. Checks are collected once and recorded once for them all."""
+
+import sys
+import time
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from fairmark.course import KIT_RECORDING, Assignment
+from fairmark.errors import GraderError
+from fairmark.grading.provenance import provenance
+from fairmark.result import CheckResult, Result
+from fairmark.sandbox.launcher import Launcher
+from fairmark.submission.files import Submission
+from fairmark.submission.package import Package
+from fairmark.submission.starter import Starter, read_starters
+from fairmark.text import exact_sum, printable
+
+# pytest is imported only once the warm process has been started, so that the two load side by side.
+if TYPE_CHECKING:
+    from fairmark.grading.attempt import Setting
+    from fairmark.grading.collect import Check
+    from fairmark.grading.recorder import Mistake
+    from fairmark.grading.records import Record, Recording
+    from fairmark.grading.shelf import Shelf
+
+SERIAL_SECONDS = 0.5  # Recording that takes longer than this is worth starting workers for.
+
+
+class Grader:
+    """`confine` and `private` are the launcher's. `cache` is a folder that keeps the recording between runs.
+    Without `hints`, known mistakes are neither studied nor shrunk for. `items` are pytest's, if it has
+    already collected the checks."""
+
+    def __init__(
+        self,
+        assignment: Assignment,
+        seed: int,
+        *,
+        confine: bool | None = True,
+        private: Iterable[Path] = (),
+        cache: Path | None = None,
+        hints: bool = True,
+        items: Sequence[Any] = (),
+    ) -> None:
+        self.assignment, self.seed, self.confine, self.private = assignment, seed, confine, list(private)
+        self.cache, self.hints, self.items = cache, hints, items
+        self._mistakes: dict[str, list[Mistake]] = {}
+
+    def __enter__(self) -> Self:
+        self.launcher = Launcher(self.assignment, self.confine, self.private)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.launcher.close()
+        if "checks" in vars(self) and not self.items:
+            from fairmark.grading.collect import forget_modules
+
+            forget_modules(self.assignment)
+
+    def reseed(self, seed: int) -> None:
+        self.seed = seed
+        for name in ("setting", "recording", "_shelf"):
+            vars(self).pop(name, None)
+
+    @property
+    def provenance(self) -> dict[str, str]:
+        return self._digests | {"seed": str(self.seed)}
+
+    @cached_property
+    def _digests(self) -> dict[str, str]:
+        return provenance(self.assignment)
+
+    @cached_property
+    def starters(self) -> list[Starter]:
+        return read_starters(self.assignment)
+
+    @cached_property
+    def checks(self) -> list["Check"]:
+        from fairmark.grading.collect import collect, read_check
+
+        given = [read_check(item, self.assignment, self.starters) for item in self.items]
+        return given or collect(self.assignment, self.starters)
+
+    def package(self, submission: Submission) -> Package:
+        return Package(submission, self.starters, self.assignment.settings)
+
+    @cached_property
+    def setting(self) -> "Setting":
+        from fairmark.authoring.samples import reference_submission
+        from fairmark.grading.attempt import Setting
+
+        solution = None if self.assignment.is_kit else self.package(reference_submission(self.assignment))
+        return Setting(self.assignment, self.starters, self.launcher, self.seed, solution)
+
+    @cached_property
+    def _shelf(self) -> "Shelf | None":
+        from fairmark.grading.shelf import Shelf
+
+        key = (self.provenance, self.hints, sys.flags.hash_randomization)
+        return (
+            Shelf(self.cache, self.assignment.name, key)
+            if self.cache and not self.assignment.is_kit
+            else None
+        )
+
+    @cached_property
+    def recording(self) -> "Recording":
+        from fairmark.grading.records import load_recording
+
+        if self.assignment.is_kit:
+            return load_recording((self.assignment.graders / KIT_RECORDING).read_bytes())
+        return self._shelf.load() if self._shelf else {}
+
+    def unrecorded(self, only: Callable[["Check"], bool] | None = None) -> list["Check"]:
+        return [
+            check
+            for check in filter(only, self.checks)
+            if not check.manual and check.id not in self.recording
+        ]
+
+    def prepare(self, only: Callable[["Check"], bool] | None = None, jobs: int | None = None) -> None:
+        """Do now, before workers are forked, all that they would otherwise each do."""
+        from fairmark.grading import verdicts  # noqa: F401
+        from fairmark.grading.pool import available_cores, run_parallel
+
+        missing = self.unrecorded(only)
+        _ = self.setting, self._digests
+        self.launcher.settle()
+        if not missing:
+            return
+        deadline = time.monotonic() + SERIAL_SECONDS
+        while missing and time.monotonic() < deadline:
+            self.record(missing.pop())
+        for check, record in run_parallel(self.record, missing, jobs or available_cores()):
+            if isinstance(record, Exception):
+                raise GraderError(f"{check.place}: the check could not be recorded ({record}).")
+            self.recording[check.id] = record
+        self.save()
+
+    def save(self) -> None:
+        if self._shelf:
+            self._shelf.save(self.recording)
+
+    def record(self, check: "Check") -> "Record":
+        if check.id not in self.recording:
+            from fairmark.grading.recorder import record_check
+
+            if self.assignment.is_kit:
+                raise GraderError(f"{check.id} is not in the kit's recording. Get a new copy of the kit.")
+            self.recording[check.id] = record_check(self.setting, check, self._mistakes_of(check.target))
+        return self.recording[check.id]
+
+    def _mistakes_of(self, target: str) -> list["Mistake"]:
+        from fairmark.grading.recorder import Mistake
+
+        if target not in self._mistakes:
+            self._mistakes[target] = [
+                Mistake(sample.name, sample.hint, self.package(sample.submission))
+                for sample in self._samples
+                if sample.target == target
+            ]
+        return self._mistakes[target]
+
+    @cached_property
+    def _samples(self) -> list[Any]:
+        from fairmark.authoring.samples import mistake_samples
+
+        return mistake_samples(self.assignment) if self.hints else []
+
+    def grade(
+        self,
+        submission: Submission,
+        only: Callable[["Check"], bool] | None = None,
+        report: Callable[[CheckResult], object] | None = None,
+    ) -> Result:
+        """`only` selects checks, and is asked just before each would run. `report` sees each result."""
+        from fairmark.grading.attempt import Attempt
+        from fairmark.grading.verdicts import Verdicts
+
+        self.launcher.settle()
+        package, results = self.package(submission), {}
+        with Attempt(self.setting, package) as attempt:
+            verdicts = Verdicts(attempt, self.checks, self.record)
+            for check in filter(only, sorted(self.checks, key=lambda check: check.hidden)):
+                results[check] = verdicts.explained(check)
+                if report:
+                    report(results[check])
+        checks = [results[check] for check in self.checks if check in results]
+        return Result(
+            assignment=self.assignment.name,
+            seed=self.seed,
+            score=exact_sum(check.score for check in checks),
+            max_score=exact_sum(check.max_score for check in checks if not check.extra),
+            notes=list(map(printable, attempt.host.notes)),
+            checks=checks,
+            leaderboard=verdicts.leaderboard,
+            sources=list(map(printable, package.sources)),
+            provenance=self.provenance | {"submission": submission.digest()},
+        )

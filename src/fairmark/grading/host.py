@@ -1,0 +1,175 @@
+"""Runs one submission's code: opens its sandboxes, loads its modules, and remembers what to skip."""
+
+import shutil
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from fairmark.checks.failure import Failure
+from fairmark.course import Settings
+from fairmark.errors import GraderError
+from fairmark.grading.replies import Reply, error_text, how_it_ended, read_reply, what_it_did
+from fairmark.sandbox import operations
+from fairmark.sandbox.decode import Garbled
+from fairmark.sandbox.launcher import Launcher
+from fairmark.sandbox.process import Budget, Ended, Sandbox, request
+from fairmark.submission.package import Package
+from fairmark.submission.source import Source
+from fairmark.text import number, shorten
+
+IMPORT_SECONDS = 60
+LOAD_SECONDS_IN_ALL = 300  # For each submission, over all its sandboxes.
+CUTS_BEFORE_CAUTION = 5
+MAX_CUTS = 10
+MAX_NOTES = 40
+
+Files = Mapping[str, str | bytes | None]
+_NEWS = (b'["statement"', b'["skipped"', b'["printed"', b'["line"')
+
+
+class Restart(BaseException):
+    """A top-level statement had to be cut off, and the sandbox with it. The case starts again without it."""
+
+
+@dataclass
+class Box:
+    sandbox: Sandbox
+    loaded: set[Source] = field(default_factory=set)
+    statement: int = -1  # The top-level statement that started last.
+    line: tuple[str, int] = ("", 0)  # Where it was when its time ran out.
+
+
+class Host:
+    def __init__(self, launcher: Launcher, package: Package, settings: Settings) -> None:
+        self.launcher, self.package, self.settings = launcher, package, settings
+        self.skips: dict[int, str] = {}  # Statement: what it did when the file was loaded.
+        self.prints: set[int] = set()
+        self.cut: set[int] = set()
+        self.cuts = 0
+        self.discreet = False  # During hidden checks, whose inputs an error's text could give away.
+        self.load_seconds = 0.0
+
+    @property
+    def notes(self) -> list[str]:
+        said = dict.fromkeys(self.prints, "prints when the file is loaded; that was ignored")
+        said |= {statement: f"{what}; the line was skipped" for statement, what in self.skips.items()}
+        notes = [f"{self.package.statements[at].place} {what}." for at, what in sorted(said.items())]
+        notes = list(dict.fromkeys([*self.package.notes, *notes]))
+        more = [f"{len(notes) - MAX_NOTES:,} more notes were left out."] if len(notes) > MAX_NOTES else []
+        return [shorten(note, 600) for note in notes[:MAX_NOTES]] + more
+
+    def open(self, changes: Files, script: bool = False) -> Box:
+        files, removed = self.package.files, []
+        if changes:
+            roots = {name: _provided_root(name, self.settings) for name in changes}
+            removed = sorted({root for root in roots.values() if root})
+            gone = tuple(f"{name}/" for name in changes)
+            files = {name: data for name, data in files.items() if not f"{name}/".startswith(gone)}
+            files |= {name: _as_bytes(data) for name, data in changes.items() if data is not None}
+        box = Box(self.launcher.start())
+        box.sandbox.disk += sum(map(len, files.values()))
+        # A statement that hung for want of input may be the very program, when the file is run as one.
+        skipped = set() if script else self.cut
+        message = request(
+            operations.furnish, removed, files, self.package.modules, self.package.spellings, skipped
+        )
+        try:
+            reply = read_reply(self.exchange(box, message))
+        except Ended as ended:
+            raise GraderError(f"A sandbox ended before it was used ({ended.cause}).") from None
+        if reply.kind == "disk":
+            box.sandbox.close()
+            limit = number(self.settings.limits.disk_mb)
+            raise Failure(f"A file that was handed in is larger than the disk limit of {limit} MB.", "limit")
+        if reply.kind != "value":
+            box.sandbox.close()
+            raise GraderError(f"The sandbox's folder could not be filled: {error_text(*reply.body[:2])}")
+        return box
+
+    def load(self, box: Box, source: Source) -> None:
+        if self.cuts > MAX_CUTS or self.load_seconds > LOAD_SECONDS_IN_ALL * (
+            1 if self.launcher.forks else 10
+        ):
+            raise Failure(f"{source.name} takes too long to load. Move its work into functions.", "limit")
+        inner = [name for name, nested in source.imports.items() if nested]
+        message = request(operations.load, self.package.names[source], inner, self.settings.drop_pickles)
+        budget = box.sandbox.budget = Budget(IMPORT_SECONDS)
+        box.statement = -1
+        try:
+            read_reply(self.exchange(box, message, loading=True))
+        except (Ended, Garbled) as error:
+            self.cut_off(box, error if isinstance(error, Ended) else box.sandbox.end("garbled"))
+            raise Restart from None
+        finally:
+            self.load_seconds += budget.spent
+        box.loaded.add(source)
+
+    def cut_off(self, box: Box, ended: Ended) -> None:
+        self.cuts += 1
+        statements = self.package.statements
+        if box.statement >= 0:
+            self.cut.add(box.statement)
+            self.skips[box.statement] = how_it_ended(ended, self.settings.limits)
+        if self.cuts >= CUTS_BEFORE_CAUTION:  # Each cut costs seconds, so stop trying the likely demos.
+            for at, statement in enumerate(statements):
+                if at > box.statement and statement.kind == "run" and not statement.names:
+                    self.cut.add(at)
+                    self.skips.setdefault(at, f"follows {CUTS_BEFORE_CAUTION} lines that had to be cut off")
+
+    def exchange(
+        self, box: Box, message: bytes, seed: int = 0, new_case: bool = False, loading: bool = False
+    ) -> bytes:
+        sandbox = box.sandbox
+        sandbox.send(message, seed, new_case)
+        for _ in range(100 + 10 * len(self.package.statements)):
+            data = sandbox.receive()
+            if not data.startswith(_NEWS):
+                return data
+            try:
+                self.take_note(box, read_reply(data), loading)
+            except Garbled:
+                break
+        raise sandbox.end("garbled")
+
+    def take_note(self, box: Box, news: Reply, loading: bool) -> None:
+        if news.kind == "line":
+            box.line = (news.body[0][:200], news.body[1])
+            return
+        at = news.body[0] if news.kind == "skipped" else news.body
+        statements = self.package.statements
+        if not (-(news.kind == "statement") <= at < len(statements)):
+            raise Garbled("it names no statement")
+        if not loading:
+            return
+        if news.kind == "skipped":
+            self.skips.setdefault(at, "failed" if self.discreet else what_it_did(*news.body[1:]))
+        elif news.kind == "printed":
+            self.prints.add(at)
+        else:
+            box.statement, budget = at, box.sandbox.budget
+            is_import = at < 0 or statements[at].kind in ("import", "rescue")
+            allowed = IMPORT_SECONDS if is_import else self.settings.limits.load_seconds
+            budget.seconds, budget.waited = min(budget.spent + allowed, 2 * IMPORT_SECONDS), 0
+
+    def where(self, label: str, line: int) -> str:
+        """A place in the student's code, quoted from our copy of it."""
+        text = self.package.line(label, line)
+        return f"{label} line {line}: {shorten(text, 120)}" if text else ""
+
+    def why_unbound(self, statement: int) -> str:
+        if statement not in self.skips:
+            return ""
+        place = self.package.statements[statement].place
+        return f"That name comes from {place}, which {self.skips[statement]}."
+
+    def blame_the_machine(self) -> None:
+        """A full disk makes correct code fail, and that is not the student's fault."""
+        if shutil.disk_usage(self.launcher.home).free < 2**20:
+            raise GraderError(f"The disk that holds {self.launcher.home.parent} is full.")
+
+
+def _provided_root(name: str, settings: Settings) -> str:
+    return next((root for root in settings.provides if f"{name}/".startswith(f"{root}/")), "")
+
+
+def _as_bytes(data: str | bytes) -> bytes:
+    return data.encode() if isinstance(data, str) else data

@@ -1,0 +1,104 @@
+"""Runs work in forked workers, which inherit the collected checks and the recording."""
+
+import gc
+import multiprocessing
+import os
+import signal
+import sys
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from multiprocessing.connection import Connection, wait
+from typing import Any, TypeVar
+
+from fairmark.errors import GraderError
+
+Item = TypeVar("Item")
+Value = TypeVar("Value")
+
+_PR_SET_PDEATHSIG = 1
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def run_parallel(
+    work: Callable[[Item], Value], items: Iterable[Item], jobs: int
+) -> Iterator[tuple[Item, Value | Exception]]:
+    """Yield each item with `work(item)` as it finishes, or with the exception if it raised or died.
+
+    `ProcessPoolExecutor` will not do: there, one worker's death fails all the work that is left.
+    """
+    todo = list(items)
+    if jobs <= 1 or len(todo) <= 1 or sys.platform != "linux" or multiprocessing.current_process().daemon:
+        yield from ((item, _attempt(work, item)) for item in todo)
+        return
+    waiting = deque(range(len(todo)))
+    workers: dict[Connection, tuple[Any, deque[int]]] = {}
+    gc.freeze()  # Or each worker's first collection would copy every page.
+    try:
+        while waiting or any(queue for _, queue in workers.values()):
+            while waiting and len(workers) < min(jobs, len(todo)):
+                ours, theirs = multiprocessing.Pipe()
+                arguments = (work, todo, theirs, [ours, *workers])
+                process = multiprocessing.get_context("fork").Process(
+                    target=_serve, args=arguments, daemon=True
+                )
+                process.start()
+                theirs.close()
+                workers[ours] = (process, deque())
+            for connection, (_, queue) in workers.items():
+                # A second item in hand saves a wait, except near the end, where it could idle a worker.
+                while waiting and len(queue) < 1 + (len(waiting) > 8 * jobs):
+                    queue.append(waiting.popleft())
+                    with suppress(OSError):
+                        connection.send(queue[-1])
+            for ready in wait(list(workers)):
+                assert isinstance(ready, Connection)
+                process, queue = workers[ready]
+                try:
+                    value = ready.recv()
+                except (EOFError, OSError):
+                    process.join()
+                    workers.pop(ready)
+                    ready.close()
+                    waiting.extendleft(list(queue)[1:])
+                    value = GraderError(f"A grading process ended unexpectedly (status {process.exitcode}).")
+                if queue:
+                    yield todo[queue.popleft()], value
+    finally:
+        gc.unfreeze()
+        for connection, (process, _) in workers.items():
+            process.kill()
+            process.join()
+            connection.close()
+
+
+def _attempt(work: Callable[[Item], Value], item: Item) -> Value | Exception:
+    try:
+        return work(item)
+    except Exception as error:
+        if os.environ.get("FAIRMARK_DEBUG"):
+            import traceback
+
+            traceback.print_exc()
+        return error
+
+
+def _serve(
+    work: Callable[[Any], Any], items: Sequence[Any], pipe: Connection, others: list[Connection]
+) -> None:
+    from fairmark.sandbox.syscalls import system_call
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides what Ctrl-C means.
+    system_call("prctl", _PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)
+    for other in others:
+        other.close()
+    with suppress(EOFError, OSError):
+        while True:
+            value = _attempt(work, items[pipe.recv()])
+            try:
+                pipe.send(value)
+            except (TypeError, AttributeError, ValueError):
+                pipe.send(GraderError(repr(value)))

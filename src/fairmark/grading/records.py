@@ -1,0 +1,42 @@
+"""What is recorded for a seed, and replayed for every student."""
+
+import msgspec
+
+Tape = list[tuple[bytes, bytes]]  # For each call of the reference: the request's digest, and the reply.
+
+
+class RecordedCase(msgspec.Struct):
+    inputs: bytes  # A pickle of what Hypothesis drew.
+    tape: Tape = []
+
+
+class Behaviour(msgspec.Struct):
+    """How a program fares on one check."""
+
+    first: int | None = None  # The first case that it fails; -1 if it fails only through leftover state.
+    signatures: dict[int, bytes] = {}  # How it fails that case and a few others. Empty bytes for a pass.
+    profile: dict[str, float] | None = None
+
+
+class KnownMistake(msgspec.Struct):
+    hint: str
+    behaviour: Behaviour
+
+
+class Record(msgspec.Struct):
+    cases: list[RecordedCase] = []
+    seconds: float = 0  # The reference's CPU time.
+    plain: frozenset[str] = frozenset()  # The functions from which the reference gives no handle.
+    mistakes: dict[str, KnownMistake] = {}
+    problem: str = ""  # Why the check cannot be used.
+
+
+Recording = dict[str, Record]  # By check.
+
+
+def dump_recording(recording: Recording) -> bytes:
+    return msgspec.msgpack.encode(recording)
+
+
+def load_recording(data: bytes) -> Recording:
+    return msgspec.msgpack.decode(data, type=Recording)

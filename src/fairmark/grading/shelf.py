@@ -1,0 +1,42 @@
+"""Keeps recordings on disk between runs. Losing one costs only the time to make it again."""
+
+import hashlib
+import os
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+from platformdirs import user_cache_path
+
+from fairmark.grading.records import Recording, dump_recording, load_recording
+
+KEPT = 8  # For each assignment.
+
+
+def user_shelf() -> Path:
+    return user_cache_path("fairmark") / "recordings"
+
+
+class Shelf:
+    def __init__(self, folder: Path, assignment: str, key: object) -> None:
+        self.folder, self.assignment = folder, assignment
+        self.path = folder / f"{assignment}.{hashlib.sha256(repr(key).encode()).hexdigest()[:24]}.recording"
+
+    def load(self) -> Recording:
+        with suppress(OSError, msgspec.DecodeError):
+            data = self.path.read_bytes()
+            if hashlib.sha256(data[32:]).digest() == data[:32]:
+                return load_recording(data[32:])
+        return {}
+
+    def save(self, recording: Recording) -> None:
+        data = dump_recording({name: record for name, record in recording.items() if not record.problem})
+        draft = self.path.with_suffix(f".{os.getpid()}.recording")
+        with suppress(OSError):
+            self.folder.mkdir(0o700, parents=True, exist_ok=True)
+            draft.touch(0o600)  # It holds the answers.
+            draft.write_bytes(hashlib.sha256(data).digest() + data)
+            draft.replace(self.path)
+            others = sorted(self.folder.glob(f"{self.assignment}.*.recording"), key=os.path.getmtime)
+            for old in others[:-KEPT]:
+                old.unlink()

@@ -1,0 +1,169 @@
+"""What the grader can ask of a sandbox. Requests name these functions; they run only inside."""
+
+import builtins
+import errno
+import io
+import os
+import pickle
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+from types import BuiltinMethodType, CodeType, MethodType, ModuleType
+from typing import Any
+
+from fairmark.names import same_name
+from fairmark.sandbox import agent, figures, loader
+from fairmark.sandbox.encode import Encoder
+from fairmark.sandbox.pickles import is_pickle, own_files
+
+_places: dict[tuple[str, str], tuple[str, str]] = {}
+_loaded: dict[str, ModuleType] = {}
+
+
+def furnish(
+    removed: list[str],
+    files: dict[str, bytes],
+    modules: dict[str, tuple[str, bytes]],
+    places: dict[tuple[str, str], tuple[str, str]],
+    skipped: set[int],
+) -> None:
+    """Lay out the folder. No code of the student's has run yet."""
+    for name in removed:
+        os.rmdir(name) if sys.platform == "win32" and os.path.isdir(name) else os.unlink(name)  # noqa: PTH
+    for name, data in files.items():
+        try:
+            if "/" in name:
+                os.makedirs(os.path.dirname(name), exist_ok=True)  # noqa: PTH
+            with io.FileIO(name, "w") as file:
+                if file.write(data) != len(data):
+                    raise OSError(errno.ENOSPC, "No space left on device")
+        except (OSError, ValueError) as error:  # A name that this system cannot hold is left out.
+            if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+                raise
+    sys.path.append(os.environ["HOME"])
+    loader.modules.update(modules)
+    loader.skipped.update(skipped)
+    _places.update(places)
+
+
+def load(name: str, libraries: list[str], drop_pickles: bool) -> None:
+    """Load a module, and the libraries that its functions import, whose time is not the student's."""
+    before = own_files() if drop_pickles else set()
+    module = sys.modules.get(name)
+    if module is None or not getattr(module, "__file__", "").startswith(os.environ["HOME"]):
+        module = ModuleType(name)
+        sys.modules.setdefault(name, module)  # A file named like a library must not replace it.
+        loader.execute(name, vars(module))
+    _loaded[name] = module
+    figures.close_all()  # Or the next plot would be drawn over a demo's.
+    for library in libraries:
+        loader.report("statement", -1)
+        with suppress(Exception):
+            import_module(library)
+    for path in (
+        own_files() - before if drop_pickles else ()
+    ):  # A demo's cache is no better than one handed in.
+        if is_pickle(path.read_bytes()):
+            path.unlink()
+
+
+def find(file: str, name: str) -> Any:
+    """The student's version of a name in one of the assignment's files."""
+    module, spelling = _places[file, name]
+    if not name:  # The file itself.
+        return module
+    try:
+        return vars(_loaded[module])[spelling]
+    except KeyError:
+        raise loader.Absent(spelling) from None
+
+
+def call(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    return function(*args, **kwargs)
+
+
+def member(owner: object, name: str) -> Any:
+    """An attribute, in either camelCase or snake_case."""
+    for spelling in (name, *(other for other in dir(owner) if same_name(other, name))):
+        with suppress(AttributeError):
+            return getattr(owner, spelling)
+    raise loader.Absent(name)
+
+
+def look_up(owner: object, name: str) -> tuple[bool, Any]:
+    """Whether an attribute is a method and, if not, its value."""
+    value = member(owner, name)
+    return (True, None) if isinstance(value, (MethodType, BuiltinMethodType)) else (False, value)
+
+
+def repeat(function: Callable[..., Any], arguments: bytes, count: int) -> list[Any]:
+    return [function(*pickle.loads(arguments)) for _ in range(count)]
+
+
+def observe(function: Callable[..., Any], args: tuple[Any, ...], catch: bool) -> list[Any]:
+    def snapshot() -> str:
+        return repr(Encoder(id).encode(args))
+
+    arguments, files = snapshot(), _list_files()
+    value, raised = None, ""
+    try:
+        value = function(*args)
+    except Exception as error:
+        if not catch or isinstance(error, (NotImplementedError, MemoryError)):
+            raise
+        raised = type(error).__name__
+    written = {name: Path(name).read_bytes() for name, _ in _list_files().items() - files.items()}
+    return [value, agent.printed(), snapshot() != arguments, dict(sorted(written.items())), raised]
+
+
+def _list_files() -> dict[str, tuple[int, int]]:
+    found = ((path.as_posix(), path.lstat()) for path in own_files())
+    return {name: (status.st_size, status.st_mtime_ns) for name, status in found}
+
+
+def run_script(name: str, stdin: str) -> tuple[str, list[Any] | None]:
+    """What a module prints as the main program, and the last error that it met."""
+    sys.stdin = io.TextIOWrapper(io.BytesIO(stdin.encode()), encoding="utf-8")
+    sys.argv[:] = [loader.modules[name][0]]
+    module = sys.modules["__main__"] = ModuleType("__main__")
+    error = loader.execute(name, vars(module))
+    if error and (isinstance(error, MemoryError) or not agent.printed().strip()):
+        raise error
+    return agent.printed(), error and loader.describe(error)
+
+
+def evaluate(source: str) -> Any:
+    code = compile(source, "<argument>", "eval")
+    names = {name: {"np": "numpy", "pd": "pandas"}.get(name, name) for name in _names_in(code)}
+    modules = {name: module for name, module in names.items() if name not in vars(builtins)}
+    return eval(
+        code,
+        {name: import_module(it) for name, it in modules.items() if f"{name}." in source and find_spec(it)},
+    )
+
+
+def _names_in(code: CodeType) -> set[str]:
+    inner = (_names_in(constant) for constant in code.co_consts if isinstance(constant, CodeType))
+    return set(code.co_names).union(*inner)
+
+
+def names_used(function: Any) -> list[str]:
+    """The names in a function and in the student's functions that it names, with what aliases stand for."""
+    names: set[str] = set()
+    pending, seen = [function], set()
+    while pending:
+        function = pending.pop()
+        code = getattr(function, "__code__", None)
+        if isinstance(code, CodeType) and code.co_filename in loader.own_files and code not in seen:
+            seen.add(code)
+            own = _names_in(code)
+            values = [function.__globals__[name] for name in own if name in function.__globals__]
+            helpers = [value for value in values if getattr(value, "__name__", None) in loader.modules]
+            pending += [*values, *(vars(helper).get(name) for helper in helpers for name in own)]
+            names |= own | {
+                value.__name__ for value in values if callable(value) and hasattr(value, "__name__")
+            }
+    return sorted(names)

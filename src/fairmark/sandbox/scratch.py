@@ -1,0 +1,83 @@
+"""A sandbox's folder. Its contents are untrusted, so nothing here follows a link or recurses."""
+
+import os
+import stat
+import sys
+from contextlib import suppress
+
+# pathlib is avoided here: it is slow in a process that has just forked.
+# ruff: noqa: PTH
+
+MAX_ENTRIES = 60_000
+
+
+def enter(folder: str, links: dict[str, str]) -> None:
+    """Make the folder, put the provided files in it, and make it this process's home."""
+    os.mkdir(folder, 0o700)
+    os.chdir(folder)
+    for name, target in links.items():
+        if "/" in name:
+            os.makedirs(os.path.dirname(name), exist_ok=True)
+        if sys.platform == "win32":  # Symbolic links need a privilege there.
+            import _winapi
+            import shutil
+
+            (_winapi.CreateJunction if os.path.isdir(target) else shutil.copyfile)(target, name)
+        else:
+            os.symlink(target, name)
+    os.environ.update(HOME=folder, TMPDIR=folder, MPLCONFIGDIR=f"{folder}/.matplotlib")
+    if tempfile := sys.modules.get("tempfile"):
+        vars(tempfile)["tempdir"] = folder
+
+
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    is_junction = sys.platform == "win32" and entry.stat(follow_symlinks=False).st_reparse_tag
+    return entry.is_dir(follow_symlinks=False) and not is_junction
+
+
+def exceeds(folder: str, pid: int, limit: float) -> bool:
+    """Whether the folder, with the deleted files that the process keeps open, is over its limits."""
+    size = count = 0
+    pending = [folder]
+    while pending and size <= limit:
+        try:
+            with os.scandir(pending.pop()) as entries:
+                for entry in entries:
+                    count += 1
+                    if count > MAX_ENTRIES:
+                        return True
+                    with suppress(FileNotFoundError):
+                        size += entry.stat(follow_symlinks=False).st_size
+                        if _is_folder(entry):
+                            pending.append(entry.path)
+        except (FileNotFoundError, NotADirectoryError):
+            continue
+        except OSError:  # Too deep to name, or made unreadable: either way, it could hide any amount.
+            return True
+    with suppress(OSError), os.scandir(f"/proc/{pid}/fd") as descriptors:
+        for descriptor in descriptors:
+            status = descriptor.stat()
+            if stat.S_ISREG(status.st_mode) and not status.st_nlink:
+                size += status.st_size
+    return size > limit
+
+
+def remove(folder: str) -> None:
+    """Delete the folder, however deep: folders within folders are first moved up to the top."""
+    pending, moved = [folder], 0
+    with suppress(OSError):  # A leftover file is no reason to stop grading.
+        while pending:
+            current = pending.pop()
+            with os.scandir(current) as scan:
+                entries = list(scan)
+            for entry in entries:
+                if not _is_folder(entry):
+                    os.unlink(entry.path)
+                    continue
+                os.chmod(entry.path, 0o700)
+                moved += 1
+                pending.append(f"{folder}{os.sep}{os.urandom(8).hex()}{moved}")
+                os.rename(entry.path, pending[-1])
+            if current != folder:
+                os.rmdir(current)
+        os.rmdir(folder)

@@ -1,0 +1,63 @@
+"""Adjusts libraries for a sandbox, whenever they come to be imported: no downloads, no windows, and
+seeded global generators."""
+
+import builtins
+import random
+import sys
+from collections.abc import Callable, Sequence
+from importlib.machinery import ModuleSpec, PathFinder
+from types import ModuleType
+from typing import Any
+
+_seed = 0
+
+
+def seed(value: int) -> None:
+    global _seed
+    _seed = value
+    random.seed(value)
+    if numpy_random := sys.modules.get("numpy.random"):
+        _seed_numpy(numpy_random)
+
+
+def _seed_numpy(module: Any) -> None:
+    module.seed(_seed)
+
+
+def _succeed(*args: object, **kwargs: object) -> bool:
+    return True
+
+
+def _disable(*names: str) -> Callable[[ModuleType], None]:
+    return lambda module: vars(module).update(dict.fromkeys(names, _succeed))
+
+
+_ADJUSTMENTS: dict[str, Callable[[ModuleType], None]] = {
+    "nltk": _disable("download"),
+    "matplotlib.pyplot": _disable("show", "pause", "waitforbuttonpress"),
+    "numpy.random": _seed_numpy,
+    "shutil": _disable("copymode", "copystat"),  # chmod is denied, but copying a file is not.
+}
+
+
+class _Finder:
+    def find_spec(self, name: str, path: Sequence[str] | None, target: Any = None) -> ModuleSpec | None:
+        spec = PathFinder.find_spec(name, path) if name in _ADJUSTMENTS else None
+        if spec and spec.loader:
+            execute = spec.loader.exec_module
+
+            def execute_and_adjust(module: ModuleType) -> None:
+                execute(module)
+                _ADJUSTMENTS[name](module)
+
+            spec.loader.exec_module = execute_and_adjust  # type: ignore[method-assign]
+        return spec
+
+
+def install() -> None:
+    for name, adjust in _ADJUSTMENTS.items():
+        if name in sys.modules:
+            adjust(sys.modules[name])
+    sys.meta_path.insert(1, _Finder())
+    vars(builtins)["display"] = print  # Notebooks have it without an import.
+    sys.breakpointhook = _succeed

@@ -1,0 +1,53 @@
+"""Notebooks, read as Python with no kernel. IPython turns magics into calls, which are then undone."""
+
+import ast
+from contextlib import suppress
+
+# Magics that only wrap the code that they are given. Any other is dropped.
+_WRAPPERS = ("time", "timeit", "capture", "prun")
+
+
+def code_cells(data: bytes) -> list[tuple[int, str]]:
+    """Each code cell's position among all cells, from 1, and its text."""
+    import nbformat.reader
+
+    notebook = nbformat.convert(nbformat.reader.reads(data), 4)  # type: ignore[no-untyped-call]
+    cells = enumerate(notebook.cells, 1)
+    return [(number, "".join(cell.source)) for number, cell in cells if cell.cell_type == "code"]
+
+
+def parse_cell(text: str, label: str, skipped_lines: int = 0) -> list[ast.stmt]:
+    from IPython.core.inputtransformer2 import TransformerManager
+
+    blank = len(text) - len(text.lstrip("\n"))  # IPython drops these, which would shift line numbers.
+    python = TransformerManager().transform_cell(text)  # type: ignore[no-untyped-call]
+    return undo_magics(ast.parse("\n" * (skipped_lines + blank) + python, label), label)
+
+
+def undo_magics(tree: ast.Module, label: str) -> list[ast.stmt]:
+    _Magics(label).visit(tree)
+    return tree.body
+
+
+class _Magics(ast.NodeTransformer):
+    def __init__(self, label: str) -> None:
+        self.label = label
+
+    def visit_Expr(self, node: ast.Expr) -> ast.stmt | list[ast.stmt]:
+        match node.value:
+            case ast.Call(ast.Attribute(ast.Call(ast.Name("get_ipython")), method), arguments):
+                words = [str(argument.value) for argument in arguments if isinstance(argument, ast.Constant)]
+                return self.unwrap(method, words, node.lineno) or ast.copy_location(ast.Pass(), node)
+        return node
+
+    def unwrap(self, method: str, words: list[str], line: int) -> list[ast.stmt]:
+        match method, words:
+            # Code that a cell writes to a module is the student's work as much as any other.
+            case "run_cell_magic", [name, options, body] if name in _WRAPPERS or (
+                name in ("writefile", "file") and options.strip().endswith(".py")
+            ):
+                return parse_cell(body, self.label, line)
+            case "run_line_magic", ["time", statement]:
+                with suppress(SyntaxError):
+                    return parse_cell(statement, self.label, line - 1)
+        return []

@@ -1,0 +1,99 @@
+"""A result in the terminal: one line a check, then what to do about each failure, then the score."""
+
+import os
+import sys
+from collections.abc import Iterator
+from textwrap import indent
+
+from fairmark.result import CheckResult, Result
+from fairmark.text import exact_sum, number, plural, printable
+
+_GREEN, _RED, _YELLOW, _BOLD, _DIM = "32", "31", "33", "1", "2"
+_LABELS = {
+    "passed": ("passed", _GREEN),
+    "wrong": ("wrong", _RED),
+    "raised": ("raised", _RED),
+    "limit": ("limit", _RED),
+    "missing": ("missing", _YELLOW),
+    "manual": ("manual", _DIM),
+    "grader_error": ("error", _YELLOW),
+}
+HIDDEN = "This check is hidden, so its inputs are not shown."
+
+
+def details(check: CheckResult, show_hidden: bool = True) -> Iterator[str]:
+    """The failing call, the table of shares and the hint, as plain lines."""
+    if check.verdict == "grader_error":
+        yield "This is a fault in the grader, not in your code. Please tell your instructor."
+    if check.hidden and not show_hidden and check.verdict not in ("grader_error", "missing"):
+        yield f"{HIDDEN} It uses {check.cause}: fix that first." if check.cause else HIDDEN
+    else:
+        yield check.message
+        width = max([len("outcome"), *(len(share.outcome) for share in check.shares)])
+        if check.shares:
+            yield f"  {'outcome':<{width}}  expected  observed"
+        for share in check.shares:
+            yield f"  {share.outcome:<{width}}  {share.expected:8.1%}  {share.observed:8.1%}"
+    if check.hint:
+        yield f"Hint: {check.hint}"
+
+
+class Terminal:
+    def __init__(self, show_hidden: bool = False) -> None:
+        self.show_hidden = show_hidden
+        plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
+        legacy = sys.platform == "win32" and "WT_SESSION" not in os.environ
+        self.colour = sys.stdout.isatty() and not plain and not legacy
+
+    def paint(self, text: str, style: str) -> str:
+        return f"\x1b[{style}m{printable(text)}\x1b[0m" if self.colour else printable(text)
+
+    def line(self, check: CheckResult) -> None:
+        label, style = _LABELS[check.verdict]
+        earned = "-" if check.verdict in ("manual", "grader_error") else number(check.score)
+        tags = "".join(f" ({tag})" for tag, on in (("extra", check.extra), ("hidden", check.hidden)) if on)
+        points = f"{earned}/{number(check.max_score)}"
+        name = f"{self.paint(check.target, _BOLD)}: {printable(check.title)}{self.paint(tags, _DIM)}"
+        print(f"{self.paint(f'{label:<7}', style)} {points:>7}  {name}", flush=True)
+
+    def summary(self, result: Result) -> None:
+        self.failures([check for check in result.checks if check.verdict not in ("passed", "manual")])
+        if result.notes:
+            print("", *(printable(f"Note: {note}") for note in result.notes), sep="\n")
+        print(
+            f"\n{self.paint(f'Score: {number(result.score)} of {number(result.max_score)}', _BOLD)}", end=""
+        )
+        extra = exact_sum(check.score for check in result.checks if check.extra)
+        manual = exact_sum(c.max_score for c in result.checks if c.verdict == "manual" and not c.extra)
+        remarks = [
+            extra and f"{number(extra)} of them extra credit",
+            manual and f"{number(manual)} more wait for a person's mark",
+            result.has_grader_error and "not final, as the grader had a fault",
+        ]
+        print(f" ({'; '.join(filter(None, map(_text, remarks)))})" if any(remarks) else "")
+
+    def failures(self, checks: list[CheckResult]) -> None:
+        """Each fault once: checks that repeat a message, a hint or a cause are only counted."""
+        groups: dict[tuple[str, str], list[CheckResult]] = {}
+        for check in sorted(checks, key=lambda check: (bool(check.cause), check.hidden)):
+            repeated = next((key for key, group in groups.items() if _repeats(check, group[0])), None)
+            groups.setdefault(repeated or (check.id, check.target), []).append(check)
+        for first, *others in groups.values():
+            print(f"\n{self.paint(f'{first.target}: {first.title}', _BOLD)}")
+            for text in details(first, self.show_hidden):
+                text = indent(text, "    ")
+                print(self.paint(text, _YELLOW) if text.startswith("    Hint: ") else printable(text))
+            if others:
+                print(self.paint(f"    The same goes for {plural(len(others), 'other check')}.", _DIM))
+
+
+def _text(remark: object) -> str:
+    return remark if isinstance(remark, str) else ""
+
+
+def _repeats(check: CheckResult, first: CheckResult) -> bool:
+    same_fault = (check.mistake or check.cause) and (check.mistake, check.cause) == (
+        first.mistake,
+        first.cause,
+    )
+    return check.message == first.message or (check.target == first.target and bool(same_fault))

@@ -1,0 +1,78 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from fairmark.authoring.samples import patched, reference_submission
+from fairmark.cli import STEADY_ENVIRONMENT
+from fairmark.course import Course
+from fairmark.grading.grader import Grader
+
+ROOT = Path(__file__).parent.parent
+TOY = ROOT / "tests" / "toy_course"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    """Keep recordings out of the user's own cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def fairmark():
+    """Run the real command. `env` adds to the environment."""
+
+    def run(*args, cwd=ROOT, env=None, timeout=600):
+        return subprocess.run(
+            [sys.executable, "-P", "-m", "fairmark", *map(str, args)],
+            cwd=cwd,
+            env=os.environ | STEADY_ENVIRONMENT | (env or {}),
+            capture_output=True,
+            encoding="utf-8",
+            timeout=timeout,
+        )
+
+    return run
+
+
+@pytest.fixture
+def toy(tmp_path):
+    """A copy of the toy course. Its one assignment, `toy`, has 10 automatic points and 2 manual ones."""
+    return Path(shutil.copytree(TOY, tmp_path / "course", ignore=shutil.ignore_patterns("__pycache__")))
+
+
+@pytest.fixture(scope="session")
+def toy_source():
+    """The toy solution, with the functions in `patch` in place of its own."""
+    reference = reference_submission(Course(TOY).assignment("toy"))
+    return lambda patch="": patched(reference, patch).files["toy.py"].decode()
+
+
+@pytest.fixture
+def check_toy(fairmark, tmp_path):
+    """Run `fairmark check toy` on these files. Gives the process, with the JSON as its `result`."""
+
+    def run(files, *args, course=TOY, env=None):
+        folder = Path(tmp_path, f"work{len(list(tmp_path.glob('work*')))}")
+        for name, content in files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        output = tmp_path / f"result-{folder.name}.json"
+        process = fairmark("check", "toy", folder, "--course", course, "--json", output, *args, env=env)
+        process.result = json.loads(output.read_bytes()) if output.exists() else None
+        return process
+
+    return run
+
+
+@pytest.fixture(scope="module")
+def toy_grader():
+    """The toy assignment's grader, in this process: much quicker than the command."""
+    with Grader(Course(TOY).assignment("toy"), 0, confine=None) as grader:
+        yield grader
