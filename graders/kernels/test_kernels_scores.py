@@ -1,0 +1,76 @@
+"""Scores on held-out rows: the rest of TF-IDF, and the extra credit (8 points)."""
+
+import json
+
+import numpy as np
+import pytest
+from kernels_points import separable
+
+from fairmark import Split, check, expect, expect_score
+
+
+def built(course, name):
+    return json.loads((course / "fixtures" / "kernels" / f"{name}.json").read_text(encoding="utf-8"))
+
+
+@pytest.fixture
+def marks(course):
+    return built(course, "marks")
+
+
+@pytest.fixture
+def vectors(course, seed):
+    """The provided sentences as TF-IDF vectors, with columns and labels changed to defeat a look-up."""
+    saved, rng = built(course, "vectors"), np.random.default_rng(seed)
+    X, y = np.zeros(saved["shape"]), np.array(saved["labels"]) ^ rng.integers(2)
+    X[saved["rows"], saved["columns"]] = saved["values"]
+    X, cut = rng.permutation(X, axis=1), saved["training"]
+    return Split(X[:cut], y[:cut], X[cut:], y[cut:])
+
+
+@pytest.fixture
+def harder(course):
+    return Split(**built(course, "harder"))
+
+
+def expect_validation(model, vectors, marks):
+    accuracy = vectors.accuracy(model.predict(vectors.test))
+    expect_score(accuracy, what="the validation accuracy", at_least=marks["validation"])
+
+
+@check("train_svc", points=0.75, hidden=True)
+def test_svc_validation(student, vectors, marks):
+    """On TF-IDF vectors, the SVC reaches the pass mark on a validation set."""
+    expect_validation(student.train_svc(vectors.train, vectors.train_labels), vectors, marks)
+
+
+@check("train_logistic", points=1, extra=True)
+def test_logistic(student, seed):
+    """The model is a logistic regression: its log odds are linear in the features."""
+    model = student.train_logistic(*separable(seed))
+    chances = model.predict_proba(np.array([[-0.1, 0.8], [0, 0.7], [0.1, 0.6]]))
+    odds = np.log(chances[:, 1] / chances[:, 0])
+    assert odds[2] > odds[0], "The chance of class 1 does not rise toward the points of class 1."
+    expect(
+        odds[1], (odds[0] + odds[2]) / 2, rel=1e-4, abs=1e-4, what="the log odds midway between two points"
+    )
+
+
+@check("train_logistic", points=3, extra=True, hidden=True)
+def test_logistic_validation(student, vectors, marks):
+    """On TF-IDF vectors, the logistic regression reaches the pass mark on a validation set."""
+    expect_validation(student.train_logistic(vectors.train, vectors.train_labels), vectors, marks)
+
+
+@check(
+    "classify_harder", points=3, extra=True, hidden=True, seconds=60, needs=("train_logistic", "train_svc")
+)
+def test_harder(student, harder, marks):
+    """On new movie sentences, the classifier beats the plain pipeline."""
+    predictions = student.classify_harder(harder.train, harder.train_labels, harder.test)
+    expect_score(harder.accuracy(predictions), what="the accuracy", at_least=marks["harder"])
+
+
+@check("answers.txt", points=1, extra=True, manual=True)
+def test_what_helped():
+    """Say what helped on the harder corpus."""
