@@ -104,7 +104,7 @@ def _derived(assignment: Assignment) -> Iterator[tuple[Path, bytes]]:
         sys.path[:0] = [str(assignment.graders), str(assignment.graders.parent)]
         cases.running.append(case)
         stack.callback(cases.running.remove, case)
-        stack.callback(lambda: [route.close() for route in case.branches])
+        stack.callback(case.close)
         try:
             reference = _LateProgram(assignment, stack)
             for name, content in runpy.run_path(str(script))["build"](assignment.root, reference):

@@ -73,10 +73,8 @@ class Attempt:
         launcher, settings = setting.launcher, setting.assignment.settings
         self.host = Host(launcher, package, settings)
         self.student = Live(self.host, {})
-        solution = setting.solution and Live(
-            Host(launcher, setting.solution, settings), {}, is_reference=True
-        )
-        self.reference = Taped(solution, {})
+        solution = Host(launcher, setting.solution, settings) if setting.solution else None
+        self.reference = Taped(Live(solution, {}, is_reference=True) if solution else None, {})
         self.fixtures = {
             "student": Program(self.student, setting.starters),
             "reference": Program(self.reference, setting.starters),
@@ -187,6 +185,5 @@ class Attempt:
             return False
         finally:
             cases.running.pop()
-            for route in case.branches:
-                route.close()
+            case.close()
         return True

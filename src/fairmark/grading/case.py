@@ -60,6 +60,10 @@ class Case:
     figures: list[bytes] = field(default_factory=list)
     leaderboard: dict[str, float] = field(default_factory=dict)
 
+    def close(self) -> None:
+        for route in self.branches:
+            route.close()
+
 
 running: list[Case] = []
 

@@ -149,7 +149,7 @@ def read_check(item: Any, assignment: Assignment, starters: Sequence[Starter]) -
     require(not any(map(item.get_closest_marker, ("skip", "skipif", "xfail"))), "cannot be skipped.")
     require(body.__doc__ and body.__doc__.strip(), "needs a docstring, which is its title.")
     options = {"hidden": False, "extra": False, "manual": False, "needs": (), "seconds": None} | marker.kwargs
-    target, points, needs = next(iter(marker.args), None), options.get("points"), options["needs"]
+    target, points, needs = next(iter(marker.args), ""), options.get("points"), options["needs"]
     require(
         type(points) in (int, float) and 0 <= points < math.inf, "needs points that are a number, 0 or more."
     )

@@ -40,7 +40,7 @@ class _Fails(Exception):
 
 
 def shrink(check: Check, seed: int, failing: bytes, fails: Callable[[bytes], bool]) -> bytes:
-    """The smallest input that still `fails`, starting from a generated one, within a fixed number of calls."""
+    """The smallest input that still `fails`, starting from a generated one, within a budget of calls."""
     known = {failing: True}
     reached = False
 

@@ -44,7 +44,8 @@ def _digest(paths: Iterable[Path], root: Path) -> str:
 @cache
 def engine_version() -> str:
     package = Path(__file__).parent.parent
-    return f"{metadata.version('fairmark')}+{_digest(files_in(package / part for part in _ENGINE_PARTS), package)}"
+    digest = _digest(files_in(package / part for part in _ENGINE_PARTS), package)
+    return f"{metadata.version('fairmark')}+{digest}"
 
 
 def library_versions(libraries: Iterable[str] = ()) -> str:

@@ -3,11 +3,13 @@ than itself."""
 
 import marshal
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from importlib.machinery import ModuleSpec
 from types import CodeType, ModuleType
 from typing import Any
+
+from fairmark.sandbox import link
 
 # A statement's number, kind, code and the names that it binds. The kinds:
 # "define" is a plain def, "import" may be slow through no fault of the student's, "run" is anything else,
@@ -18,8 +20,6 @@ modules: dict[str, tuple[str, bytes]] = {}  # Import name: path, and marshalled 
 own_files: set[str] = set()
 skipped: set[int] = set()  # Statements that an earlier sandbox did not survive.
 unbound: dict[str, int] = {}  # Name: the statement that failed to bind it.
-report: Callable[[str, object], None]
-has_printed: Callable[[], object]
 
 
 class Absent(Exception):
@@ -40,7 +40,7 @@ class Finder:
 def execute(name: str, namespace: dict[str, Any]) -> BaseException | None:
     """Run a module's statements. Gives the last error, other than a failed import or an exit."""
     path, data = modules[name]
-    namespace["__file__"] = f"{os.getcwd()}{os.sep}{path}"  # noqa: PTH109 - pathlib is slow after a fork.
+    namespace["__file__"] = f"{os.getcwd()}{os.sep}{path}"
     definitions: dict[str, object] = {}
     last_error = None
     statements: list[Statement] = marshal.loads(data)
@@ -52,19 +52,19 @@ def execute(name: str, namespace: dict[str, Any]) -> BaseException | None:
         if kind == "rescue" and all(name in namespace for name in names):
             continue
         if kind != "define":
-            report("statement", number)
-        quiet = kind == "run" and not has_printed()
+            link.announce("statement", number)
+        quiet = kind == "run" and not link.printed(1)
         try:
             exec(code, namespace)
         except BaseException as error:
             if kind != "rescue":
                 unbound.update(dict.fromkeys(names, number))
-                report("skipped", [number, *describe(error)[:2]])
+                link.announce("skipped", [number, *describe(error)[:2]])
             if kind == "run" and not isinstance(error, SystemExit):
                 last_error = error
         else:
-            if quiet and has_printed():
-                report("printed", number)
+            if quiet and link.printed(1):
+                link.announce("printed", number)
             definitions.update((name, namespace[name]) for name in names if callable(namespace.get(name)))
     # A demo such as `train, test = split(data)` must not take the place of the function `train`.
     for name, definition in definitions.items():

@@ -15,7 +15,7 @@ from types import BuiltinMethodType, CodeType, MethodType, ModuleType
 from typing import Any
 
 from fairmark.names import same_name
-from fairmark.sandbox import agent, figures, loader
+from fairmark.sandbox import figures, link, loader
 from fairmark.sandbox.encode import Encoder
 from fairmark.sandbox.pickles import is_pickle, own_files
 
@@ -60,7 +60,7 @@ def load(name: str, libraries: list[str], drop_pickles: bool) -> None:
     _loaded[name] = module
     figures.close_all()  # Or the next plot would be drawn over a demo's.
     for library in libraries:
-        loader.report("statement", -1)
+        link.announce("statement", -1)
         with suppress(Exception):
             import_module(library)
     for path in (
@@ -116,7 +116,7 @@ def observe(function: Callable[..., Any], args: tuple[Any, ...], catch: bool) ->
             raise
         raised = type(error).__name__
     written = {name: Path(name).read_bytes() for name, _ in _list_files().items() - files.items()}
-    return [value, agent.printed(), snapshot() != arguments, dict(sorted(written.items())), raised]
+    return [value, link.printed(), snapshot() != arguments, dict(sorted(written.items())), raised]
 
 
 def _list_files() -> dict[str, tuple[int, int]]:
@@ -130,9 +130,9 @@ def run_script(name: str, stdin: str) -> tuple[str, list[Any] | None]:
     sys.argv[:] = [loader.modules[name][0]]
     module = sys.modules["__main__"] = ModuleType("__main__")
     error = loader.execute(name, vars(module))
-    if error and (isinstance(error, MemoryError) or not agent.printed().strip()):
+    if error and (isinstance(error, MemoryError) or not link.printed().strip()):
         raise error
-    return agent.printed(), error and loader.describe(error)
+    return link.printed(), loader.describe(error) if error else None
 
 
 def evaluate(source: str) -> Any:

@@ -5,7 +5,6 @@ import stat
 import sys
 from contextlib import suppress
 
-# pathlib is avoided here: it is slow in a process that has just forked.
 # ruff: noqa: PTH
 
 MAX_ENTRIES = 60_000

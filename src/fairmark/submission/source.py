@@ -155,7 +155,7 @@ def _within(node: ast.AST) -> Iterator[ast.stmt]:
 
 
 def is_unwritten(node: ast.stmt) -> bool:
-    """Whether a function is still a stub: it only raises NotImplementedError, passes or returns a constant."""
+    """Whether a function is a stub: it raises NotImplementedError, only passes, or returns a constant."""
     if not isinstance(node, ast.FunctionDef):
         return False
     return _gives_up(node.body[-1]) or all(map(_is_filler, node.body))
