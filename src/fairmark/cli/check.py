@@ -37,10 +37,12 @@ def run(args: argparse.Namespace) -> int:
     if assignment.is_kit and args.seed:
         raise FairmarkError("A kit has one recorded set of cases, so it takes no --seed.")
     with Grader(assignment, args.seed or 0, confine=None, cache=user_shelf()) as grader:
-        status = _check(grader, args)
-        if args.watch:
-            _watch(grader, args)
-        return status
+        if not args.watch:
+            return _check(grader, args)
+        from fairmark.cli.watch import watch
+
+        watch(args.path, args.json, lambda: _check(grader, args))
+        return 0
 
 
 def _check(grader: "Grader", args: argparse.Namespace) -> int:
@@ -74,41 +76,3 @@ def _check(grader: "Grader", args: argparse.Namespace) -> int:
     # Extra credit that was not tried is no failure.
     failed = (c for c in result.checks if c.verdict not in ("passed", "manual"))
     return int(any(not (check.extra and check.verdict == "missing") for check in failed))
-
-
-def _watch(grader: "Grader", args: argparse.Namespace) -> None:
-    import watchfiles
-
-    from fairmark.text import printable
-
-    path: Path = args.path.resolve()
-    output = args.json and args.json.resolve()
-
-    def matters(change: watchfiles.Change, name: str) -> bool:
-        file = Path(name)
-        if file == output or not file.is_relative_to(path):
-            return False
-        hidden = any(part.startswith((".", "#")) for part in file.relative_to(path).parts)
-        return not hidden and watchfiles.DefaultFilter()(change, name)
-
-    # Editors save by replacing the file, so its folder is what must be watched.
-    folder = path if path.is_dir() else path.parent
-    waiting = "\nWatching for changes. Press Ctrl-C to stop."
-    changes = watchfiles.watch(
-        folder,
-        watch_filter=matters,
-        step=20,
-        recursive=path.is_dir(),
-        yield_on_timeout=True,
-        rust_timeout=200,
-    )
-    for changed in changes:
-        if changed:
-            print("\x1b[2J\x1b[H" if sys.stdout.isatty() else "", flush=True)
-            try:
-                _check(grader, args)
-            except (FairmarkError, OSError) as error:
-                print(printable(str(error)))
-        if changed or waiting:
-            print("\nWatching for changes. Press Ctrl-C to stop.", flush=True)
-        waiting = ""

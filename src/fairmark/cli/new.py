@@ -1,0 +1,20 @@
+"""Start an assignment, and a course if there is none."""
+
+import argparse
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("name", metavar="NAME")
+
+
+def run(args: argparse.Namespace) -> int:
+    from fairmark.authoring.new import create, working_course
+    from fairmark.text import printable
+
+    root = working_course(args.course)
+    written = create(root, args.name)
+    print(printable(f"Started {args.name} in {root}:"))
+    for path in written:
+        print(f"  {path.relative_to(root).as_posix()}")
+    print(f"Edit these, then run: fairmark build {args.name} and fairmark audit {args.name}")
+    return 0

@@ -1,0 +1,54 @@
+"""`check --watch`: checks again on each save."""
+
+import os
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+import watchfiles
+
+from fairmark.errors import FairmarkError
+from fairmark.text import printable
+
+WAITING = "\nWatching for changes. Press Ctrl-C to stop."
+
+
+def watch(path: Path, output: Path | None, check: Callable[[], object]) -> None:
+    """Call `check` now, and after each change under `path` other than to its `output`, until Ctrl-C."""
+    path, output = path.resolve(), output and output.resolve()
+    is_source = watchfiles.DefaultFilter()
+
+    def matters(change: watchfiles.Change, name: str) -> bool:
+        file = Path(name)
+        if file == output or not file.is_relative_to(path) or _is_our_log(file):
+            return False
+        inner = file.relative_to(path)
+        return not any(part.startswith((".", "#")) for part in inner.parts) and is_source(change, str(inner))
+
+    changes = watchfiles.watch(
+        path if path.is_dir() else path.parent,  # Editors save by replacing the file.
+        watch_filter=matters,
+        step=20,
+        recursive=path.is_dir(),
+        yield_on_timeout=True,
+        rust_timeout=100,
+        ignore_permission_denied=True,
+    )
+    next(changes)  # This starts the watcher, which from now on collects even the saves made during a check.
+    check()
+    print(WAITING, flush=True)
+    for _ in filter(None, changes):
+        print("\x1b[2J\x1b[H" if sys.stdout.isatty() else "", flush=True)
+        try:
+            check()
+        except (FairmarkError, OSError) as error:  # The next save may put it right.
+            print(printable(str(error)))
+        print(WAITING, flush=True)
+
+
+def _is_our_log(file: Path) -> bool:
+    """With `> log.txt`, each check would otherwise set off the next."""
+    with suppress(OSError):
+        return os.path.samestat(file.stat(), os.fstat(sys.stdout.fileno()))
+    return False
