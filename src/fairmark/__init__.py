@@ -34,13 +34,19 @@ __all__ = [
     "submitted",
 ]
 
-_MODULES = ("failure", "scoring", "expect", "programs", "distribution", "heldout", "figures")
+_MODULES = {
+    "distribution": ("expect_distribution", "expect_independent"),
+    "expect": ("expect", "expect_output", "expect_score"),
+    "failure": ("Failure",),
+    "figures": ("plot_of",),
+    "heldout": ("hold_out",),
+    "programs": ("code", "draws", "fresh", "is_a", "names_used", "observe", "run", "submitted"),
+    "scoring": ("check", "leaderboard", "part"),
+}
 
 
 def __getattr__(name: str) -> Any:
-    if name in __all__:
-        for module in _MODULES:
-            names = vars(import_module(f"fairmark.checks.{module}"))
-            if name in names:
-                return names[name]
+    for module, names in _MODULES.items():
+        if name in names:
+            return getattr(import_module(f"fairmark.checks.{module}"), name)
     raise AttributeError(f"module 'fairmark' has no attribute {name!r}")

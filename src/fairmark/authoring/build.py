@@ -10,7 +10,6 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from fairmark.authoring.samples import reference_submission
 from fairmark.checks.expect import expect_output
 from fairmark.checks.failure import Failure
 from fairmark.course import Assignment
@@ -22,7 +21,7 @@ from fairmark.grading.host import Host
 from fairmark.grading.proxies import Program
 from fairmark.grading.routes import REFERENCE_SECONDS, Live
 from fairmark.sandbox.process import Budget
-from fairmark.submission.starter import Starter, read_starters
+from fairmark.submission.starter import Starter, read_starters, with_helpers
 
 _MARK = re.compile(r"(<!-- mark (\S+) -->).*?(<!-- /mark -->)")
 
@@ -117,13 +116,14 @@ class _LateProgram(Program):
     """The reference, started on first use, since `build.py` may first have to write files that it reads."""
 
     def __init__(self, assignment: Assignment, stack: ExitStack) -> None:
-        self._assignment, self._stack, self._starters = assignment, stack, read_starters(assignment)
+        self._assignment, self._stack = assignment, stack
+        self._starters = with_helpers(assignment, read_starters(assignment))
 
     def __getattr__(self, name: str) -> Any:
         if name != "_route":
             return super().__getattr__(name)
         grader = self._stack.enter_context(Grader(self._assignment, 0, confine=None))
-        package = grader.package(reference_submission(self._assignment))
-        self._route = Live(Host(grader.launcher, package, self._assignment.settings), {})
+        assert grader.setting.solution
+        self._route = Live(Host(grader.launcher, grader.setting.solution, self._assignment.settings), {})
         self._stack.callback(self._route.close)
         return self._route

@@ -77,7 +77,7 @@ class Attempt:
         self.reference = Taped(Live(solution, {}, is_reference=True) if solution else None, {})
         self.fixtures = {
             "student": Program(self.student, setting.starters),
-            "reference": Program(self.reference, setting.starters),
+            "reference": Program(self.reference, (setting.solution or setting).starters),
             "seed": derive(setting.seed, "inputs"),
             "course": setting.assignment.root,
         }

@@ -14,7 +14,7 @@ from fairmark.result import CheckResult, Result
 from fairmark.sandbox.launcher import Launcher
 from fairmark.submission.files import Submission
 from fairmark.submission.package import Package
-from fairmark.submission.starter import Starter, read_starters
+from fairmark.submission.starter import Starter, read_starters, with_helpers
 from fairmark.text import exact_sum, printable
 
 # pytest is imported only once the warm process has been started, so that the two load side by side.
@@ -91,7 +91,10 @@ class Grader:
         from fairmark.authoring.samples import reference_submission
         from fairmark.grading.attempt import Setting
 
-        solution = None if self.assignment.is_kit else self.package(reference_submission(self.assignment))
+        solution = None
+        if not self.assignment.is_kit:
+            starters = with_helpers(self.assignment, self.starters)
+            solution = Package(reference_submission(self.assignment), starters, self.assignment.settings)
         return Setting(self.assignment, self.starters, self.launcher, self.seed, solution)
 
     @cached_property

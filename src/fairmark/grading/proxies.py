@@ -11,7 +11,7 @@ from fairmark.checks.show import show_call
 from fairmark.errors import GraderError
 from fairmark.grading.case import Call, current
 from fairmark.grading.replies import Reply, read_reply
-from fairmark.grading.routes import CallFailed, Route
+from fairmark.grading.routes import CallFailed, Route, Taped
 from fairmark.names import folded
 from fairmark.sandbox import agent, operations
 from fairmark.sandbox.decode import Garbled
@@ -33,6 +33,10 @@ class Program:
                 for known in starter.names:
                     if same(known) == same(name):
                         return vars(self).setdefault(name, Function(self._route, starter.file, known))  # type: ignore[no-any-return]
+        if (
+            isinstance(self._route, Taped) and not self._route.live
+        ):  # A kit does not know the solution's helpers.
+            return Function(self._route, "", name)
         files = " or ".join(starter.file for starter in self._starters)
         raise GraderError(f"There is no function or class {name} in the starter {files}.")
 

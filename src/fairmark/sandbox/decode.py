@@ -131,9 +131,12 @@ class _Decoder:
             return coo_matrix((data, (rows, columns)), self.reserve(parts[:2], lambda s: 8 * sum(s))).tocsr()
         import pandas as pd
 
+        def index(part: Any) -> Any:  # From a list, pandas turns tuples back into a MultiIndex.
+            return pd.Index(vector(part).tolist() if part.dtype == object else vector(part))
+
         if tag == "series":
-            return pd.Series(vector(parts[2]), pd.Index(vector(parts[1])), name=parts[0])
+            return pd.Series(vector(parts[2]), index(parts[1]), name=parts[0])
         if tag == "frame":
-            frame = pd.DataFrame(dict(enumerate(map(vector, parts[2]))), pd.Index(vector(parts[1])))
-            return frame.set_axis(pd.Index(vector(parts[0])), axis="columns")
+            frame = pd.DataFrame(dict(enumerate(map(vector, parts[2]))), index(parts[1]))
+            return frame.set_axis(index(parts[0]), axis="columns")
         raise Garbled("it holds a value of an unknown kind")

@@ -13,7 +13,7 @@ from fairmark.submission.starter import Starter
 
 class Package:
     def __init__(self, submission: Submission, starters: Sequence[Starter], settings: Settings) -> None:
-        self.submission = submission
+        self.submission, self.starters = submission, starters
         locator = Locator(submission, starters)
         found = locator.locate()
         self.places, self.homes = found.places, found.homes

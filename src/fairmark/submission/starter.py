@@ -2,7 +2,8 @@
 
 import ast
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from fairmark.course import Assignment
@@ -38,6 +39,16 @@ def read_starters(assignment: Assignment) -> list[Starter]:
         todo = {name: methods[name] for name, node in defined.items() if methods[name] or is_unwritten(node)}
         starters.append(Starter(file, text, tuple(defined), todo))
     return starters
+
+
+def with_helpers(assignment: Assignment, starters: Sequence[Starter]) -> list[Starter]:
+    """The starters with the names that only the solution has, which a check may ask of the reference."""
+    whole = []
+    for starter in starters:
+        source = Source(starter.file, (assignment.solutions / starter.file).read_bytes())
+        names = (name for name, node in source.definitions.items() if isinstance(node, Definition))
+        whole.append(replace(starter, names=tuple(names)))
+    return whole
 
 
 def _unwritten_methods(node: ast.stmt) -> tuple[str, ...]:
