@@ -1,7 +1,6 @@
 """Figure checks pass every way of drawing a thing, and fail a figure that does not show it."""
 
 import io
-import json
 import struct
 
 import matplotlib.pyplot as plt
@@ -164,7 +163,7 @@ COLOURED = {
     "one scatter": classes,
     "black edges": lambda ax: classes(ax, edgecolors="k"),
     "named colours": lambda ax: ax.scatter(*X.T, c=np.array(["red", "blue"])[Y]),
-    "a scatter each": lambda ax: [ax.scatter(*X[Y == label].T) for label in (0, 1)],
+    "a scatter each": lambda ax: [ax.scatter(*X[label == Y].T) for label in (0, 1)],
     "a plot each": lambda ax: ax.plot(*X[Y == 0].T, "r+", *X[Y == 1].T, "bo"),
     "a call a point": lambda ax: [ax.plot(*x, "o", color=f"C{y}") for x, y in zip(X, Y, strict=True)],
     "hollow": lambda ax: ax.scatter(*X.T, facecolors="none", edgecolors=np.array(["r", "g"])[Y]),

@@ -5,7 +5,8 @@ import random
 
 import corpora
 
-from fairmark import Split, fresh
+from fairmark import fresh
+from fairmark.checks.heldout import Split
 
 HARDER_EACH = 500
 

@@ -10,9 +10,16 @@ from kernels_points import clouds, island, noisy, spirals
 from sklearn.metrics.pairwise import polynomial_kernel
 from sklearn.svm import SVC
 
-from fairmark import check, code, expect, expect_score, is_a, part, plot_of
+from fairmark import check, code, expect, expect_score, is_a, names_used, part, plot_of
 
 SIGMA_MARK = 0.8
+READY_MADE = {
+    "cross_val_score",
+    "cross_val_predict",
+    "validation_curve",
+    "GridSearchCV",
+    "RandomizedSearchCV",
+}
 QUARTERS = st.sampled_from([1, 2, 0.5, -1, 0, -1.5, 1.25, -0.25])
 
 
@@ -100,6 +107,8 @@ def test_plot_curved(student, seed, kernel):
 
 def expect_errors(student, reference, *args):
     expect(student.cross_validate(*args), reference.cross_validate(*args))
+    borrowed = sorted(names_used(student.cross_validate) & READY_MADE)
+    assert not borrowed, f"The handout asks for the loop by hand, without {borrowed[0]}."
 
 
 @check("cross_validate", points=1.5)
@@ -132,6 +141,7 @@ def test_plot_errors(student, seed):
     plot = plot_of(student.plot_errors(errors, [0.1, 1, 10], [0.01, 0.1, 1, 10]))
     across, other = ("C", "gamma") if plot.expect_table(errors) == 0 else ("gamma", "C")
     with part(0.25, "The labels tell C from gamma."):
+        assert plot.xlabel, "The x axis has no label."
         assert mentions(plot.xlabel, across), (
             f"{across} varies along the x axis, but its label does not say so."
         )

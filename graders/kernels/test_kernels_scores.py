@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from kernels_points import separable
 
-from fairmark import Split, check, expect, expect_score
+from fairmark import check, expect, expect_score
+from fairmark.checks.heldout import Split
 
 
 def built(course, name):

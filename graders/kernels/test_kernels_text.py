@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from kernels_points import noisy
 
-from fairmark import Failure, check, expect, fresh, is_a
+from fairmark import check, expect, fresh, is_a, observe
 
 # The handout lets a reader keep or drop these, so no file below has them in lower case.
 OPTIONAL = {"the", "this", "i", "...", "()"}
@@ -105,12 +105,11 @@ def corpora(draw):
 
 def on_either_form(function, corpus, words):
     """The handout lets a corpus be a list, or a dict by index."""
-    try:
-        return function(corpus, words)
-    except Failure as failure:
-        if failure.verdict != "raised":
-            raise
-    return function(dict(enumerate(corpus)), words)
+    for form in (corpus, dict(enumerate(corpus))):
+        seen = observe(function, form, words, catch=True)
+        if seen.raised not in ("AttributeError", "TypeError"):
+            return function(form, words) if seen.raised else seen.value
+    return function(corpus, words)  # Neither form suits it, so show the error for the usual one.
 
 
 @check("term_frequencies", points=1.25)

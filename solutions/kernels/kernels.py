@@ -55,7 +55,7 @@ def plot_boundary(model: Any, X: Array, y: Array) -> Figure:
     across, up = np.meshgrid(*np.linspace(X.min(axis=0) - 0.2, X.max(axis=0) + 0.2, 80).T)
     scores = model.decision_function(np.column_stack([across.ravel(), up.ravel()]))
     figure, axes = plt.subplots()
-    axes.scatter(*X.T, c=y, cmap="coolwarm")
+    axes.scatter(X[:, 0], X[:, 1], c=y, cmap="coolwarm")
     axes.contour(across, up, scores.reshape(across.shape), levels=[0], colors="black")
     return figure
     # END SOLUTION

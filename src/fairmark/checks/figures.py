@@ -8,16 +8,16 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from fairmark.checks.failure import Failure
-from fairmark.checks.programs import Handle, inside
+from fairmark.checks.programs import inside
 from fairmark.checks.scoring import keep_figure
 from fairmark.errors import GraderError
+from fairmark.grading.proxies import Handle
 from fairmark.sandbox import figures
 
 if TYPE_CHECKING:
     import numpy as np
 
 MAX_PARTS = 5_000  # Of each kind.
-MAX_PICTURE_BYTES = 700_000
 _PNG = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"
 _COLUMNS = {"markers": 5, "curves": 4, "series": 2, "tables": None}
 
@@ -161,7 +161,7 @@ def _is_sound(reply: Any) -> bool:
         return False
     return (
         picture.startswith(_PNG)
-        and len(_PNG) + 8 < len(picture) <= MAX_PICTURE_BYTES
+        and len(picture) > len(_PNG) + 8
         and max(struct.unpack_from(">II", picture, len(_PNG))) <= 2 * figures.PICTURE_PIXELS
         and all(all_of(key, str) for key in ("xlabels", "ylabels", "texts"))
         and all(all_of(key, np.ndarray) for key in _COLUMNS)

@@ -211,7 +211,7 @@ def _contours(contours: Any) -> Iterator[Any]:
         ends, others = (np.ascontiguousarray(part.round(9)).view(complex) for part in (band, other))
         return np.isin(ends, others).all(axis=1)
 
-    outlines = [_segments(contours, path) for path in contours.get_paths() if len(path.vertices)]
+    outlines = [_segments(contours, path) for path in contours.get_paths() if len(path)]
     if not contours.filled or len(outlines) < 2:
         yield from outlines
         return
@@ -249,7 +249,7 @@ def _hides(artist: Any, points: Any) -> Any:
     hidden = np.zeros(len(points), bool)
     if isinstance(artist, ContourSet) and artist.filled:
         for path, colour in zip(artist.get_paths(), np.asarray(artist.get_facecolor()), strict=False):
-            if len(path.vertices) and colour[3] == 1:
+            if len(path) and colour[3] == 1:
                 # contains_points takes a hole for more of the band, so count the rings around each point.
                 rings = [type(path)(ring).contains_points(points) for ring in path.to_polygons()]
                 hidden |= np.sum(rings, axis=0) % 2 == 1

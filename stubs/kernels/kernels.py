@@ -1,0 +1,181 @@
+"""Support vector machines, kernels and TF-IDF. README.md says what each function must do."""
+
+import math
+import string
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.figure import Figure
+from nltk.corpus import stopwords
+from nltk.tokenize import TweetTokenizer
+from scipy.io import loadmat
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.svm import SVC, LinearSVC
+
+Array = np.ndarray
+Kernel = Callable[[Array, Array], Array]
+Corpus = list[list[str]]
+
+
+def shuffle(X: Array, y: Array) -> tuple[Array, Array]:
+    """Provided. The rows and their labels in a mixed order, the same every time."""
+    order = np.random.default_rng(0).permutation(len(y))
+    return X[order], y[order]
+
+
+def scale(X: Array) -> Array:
+    """Provided. Each column with mean 0 and standard deviation 1."""
+    return np.asarray((X - X.mean(axis=0)) / X.std(axis=0))
+
+
+def load_classes(path1: str, path2: str) -> tuple[Array, Array]:
+    """The points of both files, and their labels: 0 for the first file, 1 for the second."""
+    raise NotImplementedError
+
+
+def fit_linear(X: Array, y: Array) -> Any:
+    """A fitted SVM whose boundary is a straight line."""
+    raise NotImplementedError
+
+
+def plot_boundary(model: Any, X: Array, y: Array) -> Figure:
+    """A new figure with the points, coloured by class, and the model's boundary."""
+    raise NotImplementedError
+
+
+def fit_soft_margin(X: Array, y: Array, C: float) -> Any:
+    """A fitted LinearSVC that pays C for each unit of margin that a point violates."""
+    raise NotImplementedError
+
+
+def monomial_kernel(A: Array, B: Array, degree: int) -> Array:
+    """Dot products of the points' monomials x1^i * x2^j, for all i + j <= degree."""
+
+    raise NotImplementedError
+
+
+def gaussian_kernel(A: Array, B: Array, sigma: float) -> Array:
+    """exp(-|a - b|^2 / (2 sigma^2)) for each row a of A and each row b of B."""
+    raise NotImplementedError
+
+
+def polynomial_kernel(A: Array, B: Array, degree: int) -> Array:
+    """(a . b + 1)^degree for each row a of A and each row b of B."""
+    raise NotImplementedError
+
+
+def fit_kernel(X: Array, y: Array, kernel: Kernel) -> Any:
+    """A fitted SVC that uses the function kernel(A, B), with C=10 and max_iter=100_000."""
+    raise NotImplementedError
+
+
+def choose_sigma(X: Array, y: Array) -> float:
+    """A width for the Gaussian kernel that does well on points that it was not fitted to."""
+    raise NotImplementedError
+
+
+def cross_validate(X: Array, y: Array, Cs: Sequence[float], gammas: Sequence[float], k: int) -> Array:
+    """An RBF SVC's mean error rate over k folds, with a row for each C and a column for each gamma."""
+    raise NotImplementedError
+
+
+def plot_errors(errors: Array, Cs: Sequence[float], gammas: Sequence[float]) -> Figure:
+    """A new figure of every error rate, with labels that tell C from gamma."""
+    raise NotImplementedError
+
+
+def read_corpus(path: str) -> tuple[Corpus, Array, dict[str, int]]:
+    """Each sentence's words, each sentence's label, and each word's count in the whole file."""
+    raise NotImplementedError
+
+
+def most_frequent(wordfreq: dict[str, int], n: int = 200) -> list[str]:
+    """The n words with the highest counts, highest first."""
+    raise NotImplementedError
+
+
+def term_frequencies(corpus: Corpus, words: list[str]) -> dict[str, list[float]]:
+    """For each word, the share of each sentence that it makes up."""
+    raise NotImplementedError
+
+
+def inverse_document_frequencies(corpus: Corpus, words: list[str]) -> dict[str, float]:
+    """For each word, log(N / df): of the N sentences, df hold the word."""
+    raise NotImplementedError
+
+
+def tfidf_matrix(corpus: Corpus, words: list[str]) -> Array:
+    """TF times IDF, with a row for each sentence and a column for each word."""
+    raise NotImplementedError
+
+
+def train_svc(X: Array, y: Array) -> Any:
+    """An RBF SVC with C=1000 and gamma=1, fitted to all these rows."""
+    raise NotImplementedError
+
+
+def train_logistic(X: Array, y: Array) -> Any:
+    """Extra credit. A logistic regression, fitted to these rows."""
+    raise NotImplementedError
+
+
+def classify_harder(train_texts: list[str], train_labels: list[int], test_texts: list[str]) -> Any:
+    """Extra credit. A label, 0 or 1, for each test text."""
+    raise NotImplementedError
+
+
+def load_example(name: str) -> tuple[Array, Array]:
+    """Provided. One of ex1, ex2, ex1b and ex3, shuffled and scaled."""
+    X, y = load_classes(f"{name}_class1.mat", f"{name}_class2.mat")
+    return shuffle(scale(X), y)
+
+
+def show_linear() -> None:
+    """Provided. A straight boundary, and what C does about an outlier."""
+    X, y = load_example("ex1")
+    plot_boundary(fit_linear(X, y), X, y).suptitle("ex1")
+    X, y = load_example("ex2")
+    for C in (0.1, 1, 10, 100):
+        plot_boundary(fit_soft_margin(X, y, C), X, y).suptitle(f"ex2, C = {C}")
+
+
+def show_kernels() -> None:
+    """Provided. A straight boundary on ex1b, then each kernel's."""
+    X, y = load_example("ex1b")
+    plot_boundary(fit_linear(X, y), X, y).suptitle("ex1b, linear")
+    for kernel in (
+        *(partial(monomial_kernel, degree=degree) for degree in (2, 4, 10)),
+        *(partial(polynomial_kernel, degree=degree) for degree in (2, 4, 6)),
+        partial(gaussian_kernel, sigma=choose_sigma(X, y)),
+    ):
+        plot_boundary(fit_kernel(X, y, kernel), X, y).suptitle(f"{kernel.func.__name__} {kernel.keywords}")
+
+
+def show_cross_validation() -> None:
+    """Provided. The error rates on ex3."""
+    Cs, gammas = [0.01, 0.1, 1, 10, 100], [0.01, 0.1, 1, 10, 100, 1000]
+    plot_errors(cross_validate(*load_example("ex3"), Cs, gammas, 5), Cs, gammas)
+
+
+def show_sentiment(path: str = "trainingSimpler.txt", train: Callable[..., Any] | None = None) -> None:
+    """Provided. Trains on four fifths of the sentences and prints the accuracy on the rest."""
+    corpus, targets, wordfreq = read_corpus(path)
+    X, y = shuffle(tfidf_matrix(corpus, most_frequent(wordfreq)), targets)
+    cut = len(y) * 4 // 5
+    model = (train or train_svc)(X[:cut], y[:cut])
+    print(f"Validation accuracy on {path}: {np.mean(model.predict(X[cut:]) == y[cut:]):.3f}")
+
+
+if __name__ == "__main__":
+    for show in (show_linear, show_kernels, show_cross_validation, show_sentiment):
+        try:
+            show()
+        except NotImplementedError:
+            print(f"{show.__name__} needs a function that you have yet to write.")
+        plt.show()
