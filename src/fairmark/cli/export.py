@@ -31,11 +31,12 @@ def run(args: argparse.Namespace) -> int:
     from fairmark.classroom.marks import MARKS, read_marks
     from fairmark.classroom.roll import ROLL, read_roll
     from fairmark.classroom.sheet import write_atomically
+    from fairmark.classroom.table import GRADES, write_grades_csv
 
     roll = read_roll(args.folder)
     if args.out.exists() and not args.out.is_file():
         raise FairmarkError(f"{args.out} is not a file. Give --out a name such as upload.csv.")
-    for own in (args.folder / name for name in (MARKS, ROLL, "grades.csv")):
+    for own in (args.folder / name for name in (MARKS, ROLL, GRADES)):
         if args.out.exists() and own.exists() and args.out.samefile(own):
             raise FairmarkError(f"That would overwrite {own}. Give another name with --out.")
     marks = read_marks(args.folder, roll)
@@ -56,5 +57,9 @@ def run(args: argparse.Namespace) -> int:
         lines.append(f"Enter marks and overrides in {args.folder / MARKS}, then export again.")
     if args.sheet is None and GRADEBOOKS[args.to].blank_warning:
         lines.append(GRADEBOOKS[args.to].blank_warning)
+    try:
+        write_grades_csv(args.folder, roll, grades)
+    except OSError as error:  # It may be open in Excel, which is no reason to fail the export.
+        lines.append(f"{error.filename} was not brought up to date: {error.strerror}.")
     print(printable("\n".join(lines)))
     return 0
