@@ -1,0 +1,102 @@
+"""Each check looks at one property of the model, so that a missing wrap-around, say, fails only one."""
+
+import random
+
+from hypothesis import example, given
+from hypothesis import strategies as st
+from markov_views import shares
+
+from fairmark import check, expect
+
+WORDS = ["a", "b", "cat", "dog", "sat", "upon", "the", "window"]
+STYLED = ["a", "A", "cat", "Cat", "cat,", "CAT!", "don't", '"Go"', "well-fed", "--", "café", "3.5"]
+SPACES = [" ", "  ", "\n", "\t", " \n\n"]
+
+
+def texts(words=WORDS, min_size=1):
+    """Texts whose last word occurs nowhere else, so that the wrap-around touches no other word."""
+    return st.lists(st.sampled_from(words), min_size=min_size, max_size=14).map(
+        lambda w: " ".join([*w, "end"])
+    )
+
+
+def followers(words):
+    """A view of a model: which words follow each of these, however often."""
+    return lambda model: {word: set(model[word]) for word in words if word in model}
+
+
+def inner(text):
+    return text.split()[:-1]
+
+
+@check("train", points=2)
+@given(text=texts())
+def test_shape(student, text):
+    """The model is a dict from the text's words to lists."""
+    model = student.train(text)
+    assert isinstance(model, dict), "The model should be a dict."
+    assert model, "The model is empty."
+    assert set(model) <= set(text.split()), "The model has a key that is not a word of the text."
+    assert all(isinstance(value, list) for value in model.values()), "Each value should be a list of words."
+
+
+@check("train", points=4)
+@given(text=texts())
+def test_successors(student, reference, text):
+    """Every word maps to the words that follow it."""
+    expect(student.train(text), reference.train(text), key=followers(inner(text)))
+
+
+@check("train", points=3)
+@given(text=texts(WORDS[:3], min_size=5))
+@example(text="a b a b a end")
+def test_repeats(student, reference, text):
+    """A word that follows twice as often is listed twice as often."""
+    expect(student.train(text), reference.train(text), key=lambda m: shares({w: m[w] for w in inner(text)}))
+
+
+@check("train", points=4)
+@given(words=st.lists(st.sampled_from(WORDS[:4]), min_size=2, max_size=10))
+@example(words=["a", "b"])
+@example(words=["a", "b", "a", "b", "cat", "b"])
+@example(words=["window"])
+def test_wrap(student, reference, words):
+    """The text wraps round: its first word follows its last."""
+    model, expected, last = student.train(" ".join(words)), reference.train(" ".join(words)), words[-1]
+    expect(model, expected, key=followers([last]))
+    if any(len(set(following)) < len(following) for following in model.values()):  # It keeps repeats.
+        expect(model, expected, key=lambda m: shares({last: m[last]}))
+
+
+@check("train", points=3)
+@given(text=texts(STYLED))
+def test_spelling(student, reference, text):
+    """Words keep their capitals and punctuation."""
+    expect(student.train(text), reference.train(text), key=followers(inner(text)))
+
+
+@check("train", points=1)
+@given(pieces=st.lists(st.tuples(st.sampled_from(SPACES), st.sampled_from(WORDS)), min_size=1, max_size=8))
+def test_white_space(student, reference, pieces):
+    """Line breaks, tabs and runs of spaces all separate words."""
+    text = "".join(word + space for space, word in pieces) + "end"
+    expect(student.train(text), reference.train(text), key=followers(inner(text)))
+
+
+@check("train", points=1)
+@given(text=texts())
+def test_second_call(student, text):
+    """Each call starts a new model."""
+    student.train("one two one")
+    model = student.train(text)
+    assert "one" not in model, "The second model holds words of the first text."
+    assert model, "The second model is empty."
+
+
+@check("train", points=2, hidden=True)
+def test_long_text(student, reference, seed):
+    """A text of hundreds of words is learnt from start to end."""
+    rng = random.Random(seed)
+    vocabulary = ["".join(rng.choices("abcdefgh", k=rng.randint(1, 12))) for _ in range(150)]
+    text = " ".join([*rng.choices(vocabulary, k=600), "end"])
+    expect(student.train(text), reference.train(text), key=followers(inner(text)))

@@ -1,0 +1,112 @@
+"""`generate` is always given a correct model, and is judged by what it draws, never by one seeded text."""
+
+from itertools import pairwise
+
+from hypothesis import example, given
+from hypothesis import strategies as st
+
+from fairmark import Failure, check, draws, expect, expect_distribution, expect_independent, observe
+
+RINGS = st.lists(st.sampled_from(["a", "b", "cat", "Sat", "down.", "window"]), min_size=1, unique=True)
+
+
+def ring(words):
+    """A model with no choice in it: each word leads to the next."""
+    return {word: [following] for word, following in pairwise([*words, words[0]])}
+
+
+def pets(*options):
+    """A model whose only choice is what follows "my"."""
+    return {"my": list(options)} | {option: ["my"] for option in options}
+
+
+def words_in(text):
+    """Returning a list costs one check, and not all of them."""
+    return text if isinstance(text, list) else text.split()
+
+
+def generated(student, model, first, count):
+    """The words of one text. Printing it instead does not cost these checks either."""
+    call = observe(student.generate, model, first, count)
+    return words_in(call.printed if call.value is None and call.printed else call.value)
+
+
+def pet(number):
+    """A statistic: the choice that a text made at this turn."""
+    return lambda text: [word for word in words_in(text) if word != "my"][number - 1]
+
+
+@check("generate", points=3)
+@given(words=RINGS, count=st.integers(2, 6))
+def test_returns_a_string(student, words, count):
+    """The text is returned, as one string."""
+    text = student.generate(ring(words), words[0], count)
+    assert text is not None, "It should return the text."
+    assert isinstance(text, str), "It should return a string."
+    assert text.strip(), "The string is empty."
+
+
+@check("generate", points=4)
+@given(words=RINGS, count=st.integers(1, 40))
+@example(words=["a"], count=1)
+def test_length(student, words, count):
+    """The text has exactly numWords words."""
+    expect(len(generated(student, ring(words), words[0], count)), count, what="the number of words")
+
+
+@check("generate", points=3)
+@given(words=RINGS, count=st.integers(1, 6))
+def test_first_word(student, words, count):
+    """The text starts with firstWord."""
+    expect(generated(student, ring(words), words[-1], count)[0], words[-1], what="the first word")
+
+
+@check("generate", points=3)
+@given(words=RINGS, count=st.integers(3, 20))
+def test_chain(student, words, count):
+    """Each word comes from the list of the word before it."""
+    model = ring(words)
+    text = generated(student, model, words[0], count)
+    assert len(text) > 1, "No word comes after the first."
+    for word, following in pairwise(text):
+        if following not in model.get(word, ()):
+            # Which step goes astray may be chance, so it is no evidence for a hint.
+            raise Failure(f"{following!r} comes after {word!r}, but is not in its list.", evidence="astray")
+
+
+@check("generate", points=2)
+@given(count=st.integers(30, 40))
+def test_variety(student, count):
+    """The words are random, and each call gives a new text."""
+    # A correct program fails either assertion with a chance under 1e-15.
+    model = {word: ["a", "b", "c", "d"] for word in "abcd"}
+    first = generated(student, model, "a", count)
+    assert len(set(pairwise(first))) > len(set(first)), "Each word is always followed by the same word."
+    assert generated(student, model, "a", count) != first, f"Both calls gave the same {count} words."
+
+
+@check("generate", points=5)
+def test_proportions(student):
+    """Every entry in a word's list has the same chance, repeats included."""
+    texts = draws(student.generate, pets("cat", "dog", "cat", "cat", "owl"), "my", 2)
+    expect_distribution(texts, {"cat": 0.6, "dog": 0.2, "owl": 0.2}, key=pet(1))
+
+
+@check("generate", points=2, hidden=True)
+def test_later_proportions(student):
+    """The chances are still right later in the text, and for a longer list."""
+    texts = draws(student.generate, pets("newt", *["fox"] * 6, "hen", "hen", "newt"), "my", 8)
+    expect_distribution(texts, {"fox": 0.6, "hen": 0.2, "newt": 0.2}, key=pet(3))
+
+
+@check("generate", points=2, hidden=True)
+def test_independent_steps(student):
+    """One draw does not depend on an earlier draw in the same text."""
+    texts = draws(student.generate, pets("cat", "dog", "owl"), "my", 5)
+    expect_independent(texts, key=lambda text: (pet(1)(text), pet(2)(text)))
+
+
+@check("generate", points=1, hidden=True)
+def test_independent_calls(student):
+    """One call does not depend on the call before it."""
+    expect_independent(draws(student.generate, pets("cat", "dog", "owl"), "my", 2), key=pet(1))

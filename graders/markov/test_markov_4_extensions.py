@@ -1,0 +1,173 @@
+import json
+import re
+from numbers import Real
+
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+from markov_reviews import BLAME, HELD_OUT, PRAISE, THINGS, rated, relative_error, training_rows
+from markov_views import shares
+
+from fairmark import check, draws, expect, expect_distribution, expect_score, names_used
+
+SENTENCE_ENDS = ["go.", "Go!", "on?", "well..."]
+SENTENCE_WORDS = st.lists(st.sampled_from(["we", "We", "go", "on,", "3.5", *SENTENCE_ENDS]), max_size=12)
+SENTENCES = {"$": ["We", "Go!", "We", "We"], "We": ["go.", "do"], "do": ["go."], "go.": ["$"], "Go!": ["$"]}
+CHARACTERS = st.text("abA .\n", min_size=1, max_size=12)
+FEATURES = ["film", "the", "The", "NOT", "Plot", "wOuLd", "I", "is", "this", "!", "theme", "hero"]
+
+
+def bag(words):
+    return dict.fromkeys(words, True)
+
+
+@check("trainSentences", points=1, extra=True, needs=["train"])
+@given(words=SENTENCE_WORDS, last=st.sampled_from(SENTENCE_ENDS))
+def test_train_sentences(student, reference, words, last):
+    """'$' follows each sentence's last word, and each first word follows '$'."""
+    text = " ".join([*words, last])
+    expect(student.trainSentences(text), reference.trainSentences(text), key=shares)
+
+
+@check("generateSentences", points=0.5, extra=True, needs=["generate"])
+@given(count=st.integers(1, 25))
+def test_generate_sentences(student, count):
+    """The text follows the model from '$', which is neither shown nor counted."""
+    model = {"$": ["Off"], "Off": ["we"], "we": ["go."], "go.": ["$"]}
+    expect(
+        student.generateSentences(model, count), " ".join((["Off", "we", "go."] * 9)[:count]), key=str.split
+    )
+
+
+@check("generateSentences", points=0.5, extra=True, needs=["generate"])
+def test_sentence_proportions(student):
+    """Words are drawn in proportion, at the start of a sentence and within it."""
+    expected = {"We go.": 3 / 8, "We do": 3 / 8, "Go! We": 3 / 16, "Go! Go!": 1 / 16}
+    expect_distribution(
+        draws(student.generateSentences, SENTENCES, 2), expected, key=lambda s: " ".join(s.split())
+    )
+
+
+@check("trainCharacters", points=1, extra=True)
+@given(text=CHARACTERS, order=st.integers(1, 4))
+def test_train_characters(student, reference, text, order):
+    """Each run of characters maps to the characters that follow it, wrapping round."""
+    order = min(order, len(text))
+    expect(student.trainCharacters(text, order), reference.trainCharacters(text, order), key=shares)
+
+
+@check("generateCharacters", points=0.5, extra=True)
+@given(order=st.integers(1, 4), more=st.integers(0, 20))
+def test_generate_characters(student, reference, order, more):
+    """The text follows the model from start, and has exactly length characters."""
+    arguments = reference.trainCharacters("Oh, sun!", order), "sun!"[:order], order + more
+    expect(student.generateCharacters(*arguments), reference.generateCharacters(*arguments))
+
+
+@check("generateCharacters", points=0.5, extra=True)
+def test_character_proportions(student):
+    """Characters are drawn in proportion, each from the run just before it."""
+    model = {"aa": ["a", "a", "a", "b"], "ab": ["a"], "ba": ["a", "b"]}
+    expect_distribution(
+        draws(student.generateCharacters, model, "ba", 4), {"baaa": 3 / 8, "baab": 1 / 8, "baba": 1 / 2}
+    )
+
+
+@check("removeStopWords", points=1, extra=True)
+@given(words=st.lists(st.sampled_from(FEATURES), unique=True))
+def test_stop_words(student, reference, words):
+    """Stop words go, however they are capitalised, and everything else stays."""
+    expect(student.removeStopWords(bag(words)), reference.removeStopWords(bag(words)))
+
+
+@check("removeStopWords", points=1, extra=True, hidden=True)
+def test_every_stop_word(student, course):
+    """Every one of NLTK's stop words goes."""
+    stop_words = (course / "data/nltk_data/corpora/stopwords/english").read_text(encoding="utf-8").split()
+    expect(student.removeStopWords(bag([*stop_words, *THINGS])), bag(THINGS))
+
+
+# Each classifier is the odd one out on one of the first three PROBES. The answers are the same for a binary tree
+# and for 5, 10 or 100 rounds of maxent by either algorithm, so a harmless setting costs nothing.
+LESSONS = {
+    "pos": ["long", "plot", "fun plot", "dull plot", "dull plot"],
+    "neg": ["dull plot", "fun dull", "dull long", "fun dull plot"],
+}
+PROBES = ["fun", "fun long plot", "dull long plot", "plot", "dull"]
+
+
+@check("compareClassifiers", points=2, extra=True)
+@settings(max_examples=3)
+@given(
+    rows=st.lists(st.tuples(st.sampled_from(PROBES), st.sampled_from(list(LESSONS))), min_size=3, max_size=9)
+)
+@example(rows=[(PROBES[0], "pos"), (PROBES[0], "pos"), (PROBES[1], "pos")])
+def test_compare_classifiers(student, reference, rows):
+    """Each of the three accuracies is its own classifier's, on the test pairs."""
+    training = [[bag(text.split()), label] for label, texts in LESSONS.items() for text in texts]
+    test = [[bag(text.split()), label] for text, label in rows]
+    expect(student.compareClassifiers(training, test), reference.compareClassifiers(training, test))
+
+
+def predicted(student, texts, ratings, unseen):
+    guesses = list(student.predictRatings(texts, ratings, unseen))
+    expect(len(guesses), len(unseen), what="the number of predictions")
+    assert all(isinstance(guess, Real) for guess in guesses), "Each prediction should be one number."
+    return guesses
+
+
+@check("predictRatings", points=0.5, extra=True)
+def test_predicts_from_words(student):
+    """There is a rating for each test text, and praise gets a higher one than blame."""
+    texts = [f"{word} {thing}" for thing in THINGS * 2 for word in (*PRAISE[:2], *BLAME[:2])]
+    good, bad = predicted(student, texts, [4, 3, 0, 1] * 10, [f"{PRAISE[0]} acting", f"{BLAME[0]} acting"])
+    assert good > bad, "The first test text should get a higher rating than the second."
+
+
+@check("predictRatings", points=1.5, extra=True, hidden=True, seconds=30)
+def test_beats_the_mean(student, course):
+    """On unseen reviews, the predictions beat guessing the mean."""
+    texts, ratings = rated(course / HELD_OUT)
+    mark = json.loads((course / "fixtures/markov/marks.json").read_text(encoding="utf-8"))["relative_error"]
+    error = relative_error(predicted(student, *training_rows(course), texts), ratings)
+    expect_score(error, what="the mean squared error over that of the mean", at_most=mark)
+
+
+BAGS = st.lists(st.sampled_from("abcdef"), min_size=1, unique=True).map(sorted).map(bag)
+PAIRS = st.lists(st.tuples(BAGS, st.sampled_from(["pos", "neg"])).map(list), min_size=1, max_size=8)
+LIBRARY_HELP = re.compile(r"KNeighbors\w+|NearestNeighbors|pairwise_distances|jaccard_score|[cp]dist")
+
+
+def neighbours_vote(student, training, features, k):
+    label = student.knnClassify(training, features, k)
+    borrowed = sorted(filter(LIBRARY_HELP.fullmatch, names_used(student.knnClassify)))
+    assert not borrowed, f"It uses {borrowed[0]}. Write this one by hand."
+    return label
+
+
+@check("knnClassify", points=1, extra=True)
+@given(training=PAIRS, features=BAGS, k=st.sampled_from([1, 3, 5]))
+@example(training=[[bag("abcdef"), "neg"], [bag("a"), "pos"]], features=bag("ab"), k=1)
+@example(training=[[bag("a"), "neg"], [bag("abcde"), "pos"]], features=bag("ab"), k=1)
+@example(training=[[bag("c"), "neg"], [bag("abde"), "pos"]], features=bag("a"), k=1)
+def test_nearest(student, reference, training, features, k):
+    """The label is that of most of the k nearest bags, by Jaccard distance."""
+    k = k if k <= len(training) else 1
+    # The reference breaks ties by position, so with each label first in turn it gives every right answer.
+    orders = (sorted(training, key=lambda pair: pair[1], reverse=flip) for flip in (False, True))
+    expect(
+        neighbours_vote(student, training, features, k),
+        *(reference.knnClassify(o, features, k) for o in orders),
+    )
+
+
+@check("knnClassify", points=1, extra=True, hidden=True)
+@given(
+    labels=st.permutations(["pos", "neg", "so-so"]),
+    near=st.permutations([0, 0, 0, 1, 1, 2]),
+    order=st.permutations(range(9)),
+)
+def test_commonest(student, labels, near, order):
+    """Exactly k neighbours vote, and the commonest of three labels wins."""
+    # Bag i has i words more than the one in question, so no two are equally near.
+    ranked = [[bag("abcdefghi"[: i + 1]), labels[index]] for i, index in enumerate([*near, 1, 1, 1])]
+    expect(neighbours_vote(student, [ranked[i] for i in order], bag("a"), 6), labels[0])
