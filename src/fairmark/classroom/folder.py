@@ -58,8 +58,11 @@ class OutputFolder:
     def page(self, stem: str) -> bytes:
         return _read(f"{self.feedback}/{stem}.html")
 
-    def keep_result(self, stem: str, result: Result) -> None:
-        self._write(f"{self.results}/{stem}.json", result.to_json())
+    def keep_result(self, stem: str, result: Result) -> Result:
+        """Store the result, and give it as a later run will read it."""
+        data = result.to_json()
+        self._write(f"{self.results}/{stem}.json", data)
+        return Result.from_json(data)
 
     def keep_page(self, stem: str, page: bytes) -> None:
         self._write(f"{self.feedback}/{stem}.html", page)

@@ -41,6 +41,7 @@ class Summary:
     unplaced: list[Unplaced]
     removed: list[str]  # The files of students who were in an earlier download only.
     graded: int  # In this run.
+    kept: int  # Results that still stood.
     moves: list[Move] = field(default_factory=list)
 
     @property
@@ -75,7 +76,7 @@ class Run:
         self.marks = update_marks(folder.path, self._roll())
         self.feedback = Feedback(self.blank)
         self.removed: list[str] = []
-        self.graded = 0
+        self.graded = self.kept = 0
 
     def survey(self, is_first: bool) -> list[int]:
         """Take up the results that still stand, and list the students who need grading."""
@@ -86,6 +87,7 @@ class Run:
             submission = None if is_first and not stored and entry.student.has_files else self.read(index)
             if isinstance(submission, Submission) and stored and self._stands(stored, submission):
                 self.outcomes[index] = self.show(index, Outcome(stored.score), stored, submission)
+                self.kept += 1
                 continue
             if stored:
                 outdated.append(entry.student.stem)
@@ -124,7 +126,7 @@ class Run:
         return self.keep(index, submission, grade(submission))
 
     def keep(self, index: int, submission: Submission, result: Result) -> Outcome:
-        self.folder.keep_result(self.download.entries[index].student.stem, result)
+        result = self.folder.keep_result(self.download.entries[index].student.stem, result)
         outcome = Outcome(grader_error=True) if result.has_grader_error else Outcome(result.score)
         return self.show(index, outcome, result, submission)
 
@@ -146,7 +148,14 @@ class Run:
         pairs = zip(self.download.entries, self.outcomes, strict=True)
         problems = {entry.student.id: outcome.problem for entry, outcome in pairs if outcome.problem}
         return Summary(
-            roll, grades, problems, self.marks.problems, self.download.unplaced, self.removed, self.graded
+            roll,
+            grades,
+            problems,
+            self.marks.problems,
+            self.download.unplaced,
+            self.removed,
+            self.graded,
+            self.kept,
         )
 
     def finish(self) -> Summary:

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass
 
 import msgspec
@@ -11,8 +12,9 @@ from fairmark.classroom.grades import Grade
 from fairmark.classroom.roll import Roll
 from fairmark.result import CheckResult, Result
 from fairmark.submission.files import Submission
+from fairmark.submission.notebook import code_cells
 from fairmark.text import exact_sum, shorten
-from fairmark.views.pages import template
+from fairmark.views.pages import TEMPLATES, template
 from fairmark.views.public import for_student
 
 MAX_CHARACTERS = 100_000  # Of one file.
@@ -37,7 +39,9 @@ class _Listing:
 
 class Feedback:
     def __init__(self, roll: Roll) -> None:
-        self._roll, self._encoded = roll, msgspec.json.encode(roll)
+        self._roll = roll
+        design = b"".join(path.read_bytes() for path in sorted(TEMPLATES.glob("*.*")))
+        self._encoded = hashlib.sha256(design + msgspec.json.encode(roll)).digest()
 
     def renew(
         self, page: bytes, grade: Grade, result: Result | None, submission: Submission | None, refusal: str
@@ -68,8 +72,12 @@ class Feedback:
             if check.id in manual:
                 verdict, score = "manual", grade.manual.get(check.id)
             targets[check.target].append((check, verdict, score))
-        names = dict.fromkeys([*result.sources, *targets]) if result else {}
         files = submission.files if submission else {}
+        # Written answers are shown beside the code, for whoever marks them.
+        written = (name for name in files if name.rpartition("/")[2] in targets and b"\0" not in files[name])
+        names = (
+            [name for name in dict.fromkeys([*result.sources, *written]) if name in files] if result else []
+        )
         return template("feedback")(
             roll=self._roll,
             grade=grade,
@@ -78,16 +86,29 @@ class Feedback:
             notes=result.notes if result else [],
             targets=targets,
             verdicts=VERDICTS,
-            listings=[_listing(name, files[name]) for name in names if name in files][:MAX_LISTINGS],
+            listings=[_listing(name, files[name]) for name in names[:MAX_LISTINGS]],
             base64=lambda data: base64.b64encode(data).decode(),
         )
 
 
 def _listing(name: str, data: bytes) -> _Listing:
-    text = data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n").replace("\r", "\n").rstrip()
+    """A notebook's lines are numbered within each cell, as messages number them."""
+    cells = [(0, data.decode("utf-8-sig", errors="replace"))]
+    if name.lower().endswith(".ipynb"):
+        with suppress(Exception):  # nbformat raises many kinds. The checks say that it is not a notebook.
+            cells = code_cells(data)
+    lines: list[str] = []
+    numbers: list[str] = []
+    for cell, text in cells:
+        if cell:
+            lines += ["", f"# Cell {cell}"][not lines :]
+            numbers += [""] * (len(lines) - len(numbers))
+        lines += text[: MAX_CHARACTERS + 1].rstrip().replace("\r\n", "\n").replace("\r", "\n").split("\n")
+        numbers += map(str, range(1, len(lines) - len(numbers) + 1))
+    text = "\n".join(lines)
     if len(text) > MAX_CHARACTERS:
         text = text[:MAX_CHARACTERS] + "\n[The rest is not shown.]"
-    return _Listing(shorten(name, 200), text, "\n".join(map(str, range(1, text.count("\n") + 2))))
+    return _Listing(shorten(name, 200), text, "\n".join(numbers[: text.count("\n") + 1]))
 
 
 def _seal(inputs: bytes, body: bytes) -> bytes:

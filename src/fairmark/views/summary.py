@@ -18,7 +18,7 @@ MAX_LISTED = 10
 def describe(summary: Summary, out: Path) -> str:
     roll, grades = summary.roll, summary.grades
     layout = "" if roll.layout == "folders" else f" from {roll.layout.capitalize()}"
-    work = f"{summary.graded:,} graded now, {len(grades) - summary.graded:,} unchanged"
+    work = f"{summary.graded:,} graded now" + (f", {summary.kept:,} unchanged" if summary.kept else "")
     lines = [f"{roll.title}: {plural(len(grades), 'student')}{layout}; {work}."]
     if scores := [grade.automatic for grade in grades if grade.automatic is not None]:
         mean = number(round(sum(scores) / len(scores), 1))

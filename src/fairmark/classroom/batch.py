@@ -1,0 +1,134 @@
+"""One `grade` command: joins the download, the grader, an executor and the output folder."""
+
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from fairmark.classroom.folder import OutputFolder, open_folder
+from fairmark.classroom.late import LatePolicy
+from fairmark.classroom.roll import ROLL, ManualCheck, Roll, read_roll
+from fairmark.classroom.run import Outcomes, Run, Summary, is_full
+from fairmark.course import Assignment
+from fairmark.errors import FairmarkError
+from fairmark.grading.grader import Grader
+from fairmark.intake.download import read_download
+from fairmark.views.pages import template
+from fairmark.views.progress import Progress
+
+RESUME = "The same command goes on from here."
+
+
+@dataclass(frozen=True)
+class Options:
+    seed: int | None = None
+    jobs: int | None = None
+    confine: bool | None = True
+    cluster: str | None = None
+    late: Callable[[LatePolicy | None], LatePolicy | None] = lambda previous: previous
+
+
+def grade_class(assignment: Assignment, submissions: Path, out: Path, options: Options) -> Summary:
+    if assignment.is_kit:
+        raise FairmarkError("This is a students' kit, with no hidden checks. Name the course with --course.")
+    try:
+        with ExitStack() as stack:
+            return _grade_class(assignment, submissions, out, options, stack)
+    except OSError as error:
+        if not is_full(error):
+            raise
+        where = f" for {error.filename}" if error.filename else ""
+        raise FairmarkError(f"There is no room{where} ({error.strerror}). Free some. {RESUME}") from None
+
+
+def _grade_class(
+    assignment: Assignment, submissions: Path, out: Path, options: Options, stack: ExitStack
+) -> Summary:
+    settings = assignment.settings
+    download = read_download(submissions, skip=[out], expected=settings.files)
+    if options.cluster is not None:
+        from fairmark.cluster.client import connect
+
+        with connect(options.cluster):  # Only to fail early. Dask's threads must not be there for a fork.
+            pass
+    folder = stack.enter_context(open_folder(out, submissions))
+    late = options.late(_previous_policy(folder))
+    grader = Grader(
+        assignment,
+        folder.seed(assignment.name, options.seed),
+        # With a cluster, this machine runs only the course's own code.
+        confine=options.confine if options.cluster is None else None,
+        private=[submissions, out],
+        cache=folder.cache,
+    )
+    progress = stack.enter_context(Progress())
+
+    def prepare() -> list[ManualCheck]:
+        progress.stage(f"Preparing the checks of {assignment.name}")
+        stack.enter_context(grader).prepare(jobs=options.jobs)
+        manual = [
+            ManualCheck(each.id, each.title, float(each.points), each.extra)
+            for each in grader.checks
+            if each.manual
+        ]
+        folder.keep_manual_checks(provenance, manual)
+        return manual
+
+    provenance = grader.provenance
+    known = folder.manual_checks(provenance)
+    manual = prepare() if known is None else known
+    roll = Roll(
+        assignment=assignment.name,
+        title=settings.title,
+        max_score=settings.points,
+        layout=download.layout,
+        manual=manual,
+        late=late,
+    )
+    run = Run(folder, download, roll, list(settings.provides), provenance)
+    if pending := run.survey(is_first=known is None):
+        if known is not None:
+            prepare()
+        progress.stage("Grading", len(pending))
+        if options.cluster is None:
+            outcomes = _on_this_machine(run, pending, grader, options.jobs)
+        else:
+            outcomes = _on_cluster(run, pending, grader, options.cluster, options.confine, progress)
+        try:
+            run.collect(outcomes, progress.advance)
+        except (KeyboardInterrupt, FairmarkError, OSError) as error:
+            with suppress(OSError):
+                run.tabulate()
+            if isinstance(error, KeyboardInterrupt):
+                progress.say(f"{run.graded:,} of {len(pending):,} were graded. {RESUME}")
+            raise
+    return run.finish()
+
+
+def _on_this_machine(run: Run, pending: list[int], grader: Grader, jobs: int | None) -> Outcomes:
+    from fairmark.grading.pool import available_cores, run_parallel
+
+    template("feedback")  # Compiled once, and not in every worker.
+    yield from run_parallel(lambda index: run.work(index, grader.grade), pending, jobs or available_cores())
+
+
+def _on_cluster(
+    run: Run, pending: list[int], grader: Grader, address: str, confine: bool | None, progress: Progress
+) -> Outcomes:
+    from fairmark.cluster.client import on_cluster
+    from fairmark.cluster.station import Job
+    from fairmark.grading.portable import pack
+
+    return on_cluster(run, pending, address, Job(pack(grader), grader.provenance, confine), progress.say)
+
+
+def _previous_policy(folder: OutputFolder) -> LatePolicy | None:
+    if not (folder.path / ROLL).exists():
+        return None
+    try:
+        return read_roll(folder.path).late
+    except FairmarkError:
+        # To go on in silence would drop every late penalty.
+        raise FairmarkError(
+            f"{folder.path / ROLL} is damaged. Delete it, and run again with any deadline options."
+        ) from None

@@ -1,0 +1,141 @@
+"""A sample class, made from an assignment's own samples and laid out as Blackboard's download."""
+
+import io
+import json
+import re
+import zipfile
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from itertools import cycle, islice, zip_longest
+from pathlib import Path
+
+from fairmark.authoring.samples import (
+    Sample,
+    correct_samples,
+    mistake_samples,
+    patched,
+    reference_submission,
+    stub_submission,
+)
+from fairmark.classroom.late import LatePolicy
+from fairmark.classroom.marks import MARKS
+from fairmark.classroom.roll import Roll
+from fairmark.classroom.sheet import Row, Sheet, read_sheet, write_atomically
+from fairmark.course import Assignment
+from fairmark.submission.files import Submission
+from fairmark.text import number
+
+POLICY = LatePolicy(deadline=datetime(2031, 3, 4, 23, 59, tzinfo=UTC), zone="UTC", percent=10)
+SIZE = 25
+HOURS_LATE = {3: 9, 9: 30}  # By the student's number.
+EXTENDED, RESUBMITTED, UNMARKED = 9, 4, (6, 12)
+
+Files = dict[str, bytes]
+
+
+def sample_id(student: int) -> str:
+    return f"sample-{student:02}"
+
+
+def download(assignment: Assignment) -> Files:
+    """The class's files, by the names that Blackboard gives them."""
+    files = {"rubric.pdf": b"%PDF-1.4\n"}  # A stray file.
+    for student, work in enumerate(islice(_hand_ins(assignment), SIZE), 1):
+        when = POLICY.deadline + timedelta(hours=HOURS_LATE.get(student, -student), minutes=-student)
+        files |= _attempt(assignment, student, when, work)
+        if student == RESUBMITTED:
+            first = dict(islice(stub_submission(assignment).files.items(), 1))
+            files |= _attempt(assignment, student, when - timedelta(days=2), first)
+    return files
+
+
+def gradebook(assignment: Assignment) -> bytes:
+    """The platform's own sheet, for `export` to fill in."""
+    column = f"{assignment.name} [Total Pts: {number(assignment.settings.points)} Score] |1001"
+    rows = [Row(["", "", sample_id(student), "", ""]) for student in range(1, SIZE + 1)]
+    return Sheet(
+        Row(["Last Name", "First Name", "Username", "Student ID", column]), rows, quote_all=True
+    ).to_bytes()
+
+
+def enter_marks(folder: Path, roll: Roll) -> None:
+    """Fill in the sheet as an instructor might have by now: most marks, an extension and a comment."""
+    sheet = read_sheet(folder / MARKS, lambda labels: "student" in labels, "a column named student")
+    headings = sheet.header.cells
+    for student, (row, standing) in enumerate(zip(sheet.rows, roll.standings, strict=True), 1):
+        for check in roll.manual if standing.score is not None and student not in UNMARKED else ():
+            column = next(
+                index for index, heading in enumerate(headings) if heading.endswith(f"[{check.id}]")
+            )
+            row[column] = number(check.points * (1, 0.5, 1)[student % 3] if standing.score else 0)
+        if student == EXTENDED:
+            row[headings.index("extension")] = "2 days"
+            row[headings.index("comment")] = "You had an extension, so there is no late penalty."
+    write_atomically(folder / MARKS, sheet.to_bytes())
+
+
+def _hand_ins(assignment: Assignment) -> Iterator[Files]:
+    reference, main = reference_submission(assignment), assignment.settings.files[0]
+    correct = cycle([*(sample.submission for sample in correct_samples(assignment)), reference])
+    by_target: dict[str, list[Sample]] = defaultdict(list)
+    for sample in mistake_samples(assignment):
+        by_target[sample.target].append(sample)
+    # One mistake of each function, then a second of each, and so on.
+    mistakes = [sample for rank in zip_longest(*by_target.values()) for sample in rank if sample]
+    wrong = cycle([sample.submission for sample in mistakes] or [stub_submission(assignment)])
+
+    # The endless loop comes first, so that the others are graded while it runs out its time.
+    if functions := [target for target in by_target if target.isidentifier()]:
+        yield patched(
+            reference, f"def {functions[0]}(*args, **kwargs):\n    while True:\n        pass\n"
+        ).files
+    yield next(correct).files
+    yield next(correct).files
+    yield next(wrong).files
+    yield {"homework.zip": _zipped(next(correct).files)}
+    yield _with_notebook(next(wrong).files, main)
+    yield stub_submission(assignment).files
+    yield reference.files | {
+        main: re.sub(rb"(?m)^((?:def|class) .*):$", rb"\1", reference.files[main], count=1)
+    }
+    yield next(correct).files
+    yield {}
+    for count in (2, 3, 4, 6, 9):
+        yield _with_mistakes(assignment, reference, [group[0] for group in by_target.values()][:count]).files
+        yield next(wrong).files
+    while True:
+        yield next(correct).files
+        yield next(wrong).files
+
+
+def _with_mistakes(assignment: Assignment, submission: Submission, mistakes: list[Sample]) -> Submission:
+    for mistake in mistakes:
+        if (path := assignment.fixtures / "mistakes" / f"{mistake.name}.py").is_file():
+            submission = patched(submission, path.read_text(encoding="utf-8"))
+    return submission
+
+
+def _with_notebook(files: Files, name: str) -> Files:
+    sources = ["%matplotlib inline", *re.split(r"\n\n\n(?=def |class )", files[name].decode())]
+    empty = {"cell_type": "code", "metadata": {}, "execution_count": None, "outputs": list[str]()}
+    cells = [{**empty, "source": source} for source in sources]
+    notebook = json.dumps({"nbformat": 4, "nbformat_minor": 4, "metadata": {}, "cells": cells}, indent=1)
+    others = {other: data for other, data in files.items() if other != name}
+    return others | {name.removesuffix(".py") + ".ipynb": notebook.encode()}
+
+
+def _attempt(assignment: Assignment, student: int, when: datetime, work: Files) -> Files:
+    start = f"{assignment.name}_{sample_id(student)}_attempt_{when:%Y-%m-%d-%H-%M-%S}"
+    if any("/" in name for name in work):  # The platform takes no folders.
+        work = {"homework.zip": _zipped(work)}
+    receipt = f"Name: ({sample_id(student)})\nAssignment: {assignment.name}\n"
+    return {f"{start}.txt": receipt.encode()} | {f"{start}_{name}": data for name, data in work.items()}
+
+
+def _zipped(files: Files) -> bytes:
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w") as archive:
+        for name, content in files.items():
+            archive.writestr(f"homework/{name}", content)
+    return data.getvalue()

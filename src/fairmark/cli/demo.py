@@ -1,0 +1,69 @@
+"""Grade a sample class, and say where its report is."""
+
+import argparse
+import shlex
+import shutil
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+from fairmark.errors import FairmarkError
+
+MARK = ".fairmark-demo"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--out", type=Path, default=Path("fairmark-demo"), metavar="DIR", help="default: ./%(default)s"
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    from fairmark.classroom import demo
+    from fairmark.classroom.batch import Options, grade_class
+    from fairmark.classroom.marks import MARKS
+    from fairmark.course import find_course
+    from fairmark.views.summary import describe
+
+    course, out = find_course(args.course), args.out
+    assignments = [course.assignment(name) for name in course.names]
+    if not assignments:
+        raise FairmarkError(f"The course in {course.root} has no assignments. Start one with `fairmark new`.")
+    assignment = max(assignments, key=lambda each: each.settings.demo)
+    if out.exists() and not (out / MARK).exists() and (out.is_file() or any(out.iterdir())):
+        raise FairmarkError(f"{out} is in use, and not by the demo. Name a new folder with --out.")
+
+    files, submissions, sheet = demo.download(assignment), out / "submissions", out / "gradebook.csv"
+    out.mkdir(parents=True, exist_ok=True)
+    (out / MARK).touch()
+    # It is made anew, since nothing but the course's own samples may run where there is no sandbox.
+    if submissions.exists():
+        shutil.rmtree(submissions)
+    submissions.mkdir()
+    for name, data in files.items():
+        (submissions / name).write_bytes(data)
+    sheet.write_bytes(demo.gradebook(assignment))
+
+    is_new = not (out / MARKS).exists()
+    options = Options(confine=None, late=lambda previous: previous or demo.POLICY)
+    summary = grade_class(assignment, submissions, out, options)
+    if is_new:
+        demo.enter_marks(out, summary.roll)
+        summary = replace(grade_class(assignment, submissions, out, options), graded=summary.graded, kept=0)
+
+    named = ["--course", args.course] if args.course else []
+    regrade = _command(*named, "grade", assignment.name, submissions, "--out", out)
+    export = _command("export", out, "--to", "blackboard", "--sheet", sheet, "--out", out / "upload.csv")
+    print(describe(summary, out))
+    print(f"\nOpen {(out / 'report.html').resolve().as_uri()} in a browser. Then try:")
+    print(
+        f"  Edit a file in {submissions}, or a mark in {out / MARKS}, and grade what changed:\n    {regrade}"
+    )
+    print(f"  Fill in the platform's sheet:\n    {export}")
+    return summary.exit_status
+
+
+def _command(*words: object) -> str:
+    join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
+    return join(["fairmark", *map(str, words)])

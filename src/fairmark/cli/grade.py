@@ -1,0 +1,65 @@
+"""Grade a class: a folder of folders, or a platform's download."""
+
+import argparse
+from pathlib import Path
+
+from fairmark.errors import FairmarkError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    from fairmark.classroom import late
+
+    parser.add_argument("assignment", metavar="ASSIGNMENT")
+    parser.add_argument("submissions", type=Path, metavar="SUBMISSIONS", help="a folder or a zip")
+    parser.add_argument(
+        "--out", required=True, type=Path, metavar="DIR", help="where grades go; name it again to resume"
+    )
+    parser.add_argument(
+        "--jobs", type=_count, metavar="N", help="how many to grade at once (default: one for each core)"
+    )
+    parser.add_argument(
+        "--seed",
+        type=_seed,
+        metavar="N",
+        help="fixes the cases (default: a secret, drawn once and kept in DIR)",
+    )
+    parser.add_argument(
+        "--no-sandbox", action="store_true", help="run submissions unconfined, with access to all your files"
+    )
+    parser.add_argument("--cluster", metavar="ADDRESS", help="grade on the Dask scheduler at this address")
+    late.add_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from fairmark.classroom.batch import Options, grade_class
+    from fairmark.classroom.late import policy_from
+    from fairmark.course import find_course
+    from fairmark.views.summary import describe
+
+    if args.cluster is not None and args.jobs:
+        raise FairmarkError(
+            "--jobs has no effect with --cluster, where each worker thread grades one at a time."
+        )
+    assignment = find_course(args.course, untrusted=[args.submissions]).assignment(args.assignment)
+    options = Options(
+        seed=args.seed,
+        jobs=args.jobs,
+        confine=not args.no_sandbox,
+        cluster=args.cluster,
+        late=lambda previous: policy_from(args, previous),
+    )
+    summary = grade_class(assignment, args.submissions, args.out, options)
+    print(describe(summary, args.out))
+    return summary.exit_status
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of 1 or more")
+    return int(text)
+
+
+def _seed(text: str) -> int:
+    if not text.isdecimal() or int(text) >= 2**63:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 0 to 2**63 - 1")
+    return int(text)
