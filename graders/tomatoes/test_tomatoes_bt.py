@@ -1,0 +1,158 @@
+"""bt.py: its two classifiers, the program, and the output that is handed in."""
+
+import random
+
+import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+from tomatoes_cases import WORDS, as_input, is_tied, judge, quoting, read_input, sentences, trained, training
+
+from fairmark import check, expect_output, run, submitted
+
+BAYES, MARKOV = CLASSIFIERS = ("naiveBayesClassify", "markovModelClassify")
+OPINIONS = [("awful film", 0), ("dull film", 1), ("plain film", 2), ("good film", 3), ("superb film", 4)]
+UNTIDY = ["DULL film", "Superb!", "good, film\n", "plain\n"]
+ALIKE = [("fun plot", sentiment) for sentiment in range(5)]
+few = settings(max_examples=12)
+
+
+@pytest.fixture
+def reviews(course, seed):
+    """Real rows, with every class but in unequal numbers, and texts to classify."""
+    rows, _ = read_input(course / "data/tomatoes/train.tsv")
+    rows = random.Random(seed).sample(rows, min(len(rows), 44))
+    seen, unseen = [f"{text}\n" for text, _ in rows[:6]], [f"{text}\n" for text, _ in rows[-4:]]
+    return OPINIONS + rows[:-4], [*seen[:3], *unseen, seen[0], " ".join(seen + unseen)]
+
+
+@check(BAYES, points=5)
+@given(sentiment=st.integers(0, 4))
+def test_bayes_class(student, reference, sentiment):
+    """Naive Bayes picks the class whose words the sentence uses."""
+    judge(student, reference, BAYES, OPINIONS, OPINIONS[sentiment][0], class_only=True)
+
+
+@check(BAYES, points=5)
+@given(sentiment=st.integers(0, 4))
+def test_bayes_prior(student, reference, sentiment):
+    """Where the words favour no class, the one with most sentences wins."""
+    judge(student, reference, BAYES, [*ALIKE, ALIKE[sentiment]], "fun", class_only=True)
+
+
+@check(BAYES, points=5)
+@given(text=st.sampled_from(UNTIDY))
+def test_bayes_tokens(student, reference, text):
+    """Capitals, punctuation and a final newline do not hide a word."""
+    judge(student, reference, BAYES, OPINIONS, text, class_only=True)
+
+
+@check(BAYES, points=15)
+@few
+@given(case=quoting())
+@example(case=([*OPINIONS, ("good good fun", 3)], "good good"))
+def test_bayes_probability(student, reference, case):
+    """The log probability adds up the prior and each word's share of the class's words."""
+    judge(student, reference, BAYES, *case)
+
+
+@check(BAYES, points=10)
+@few
+@given(rows=training(sentences()), text=sentences([*WORDS, "new", "odd"], longest=3))
+def test_bayes_unseen(student, reference, rows, text):
+    """A word that a class never saw has the probability OUT_OF_VOCAB_PROB."""
+    judge(student, reference, BAYES, rows, f"{text} new")
+
+
+@check(BAYES, points=15, hidden=True)
+def test_bayes_reviews(student, reference, reviews):
+    """One model classifies real sentences, short and long, one after another."""
+    judge(student, reference, BAYES, reviews[0], *reviews[1])
+
+
+@check(MARKOV, points=5)
+@given(sentiment=st.integers(0, 4))
+def test_markov_order(student, reference, sentiment):
+    """The Markov model tells classes apart by the order of the words."""
+    rows = [
+        (text, label)
+        for text, label in zip(["a b c", "a c b", "b a c", "b c a", "c a b"], range(5), strict=True)
+    ]
+    judge(student, reference, MARKOV, rows, rows[sentiment][0], class_only=True)
+
+
+@check(MARKOV, points=5)
+@given(text=st.sampled_from(UNTIDY))
+def test_markov_tokens(student, reference, text):
+    """Capitals, punctuation and a final newline do not hide a word."""
+    judge(student, reference, MARKOV, OPINIONS, text, class_only=True)
+
+
+@check(MARKOV, points=10)
+@few
+@given(rows=training(sentences()), word=st.sampled_from([*WORDS, "new"]))
+@example(rows=[*OPINIONS, ("good good fun", 3)], word="new")
+def test_markov_first_word(student, reference, rows, word):
+    """The prior and the first word count as they do in Naive Bayes."""
+    judge(student, reference, MARKOV, rows, word)
+
+
+@check(MARKOV, points=20)
+@few
+@given(case=quoting(shortest=2))
+@example(case=([*OPINIONS, ("good fun is good", 3)], "good fun is"))
+@example(case=([*OPINIONS, ("so so so dull", 1)], "so so so"))
+def test_markov_bigrams(student, reference, case):
+    """Each later word counts by how often it followed the word before."""
+    judge(student, reference, MARKOV, *case)
+
+
+@check(MARKOV, points=10)
+@few
+@given(rows=training(sentences()), text=sentences([*WORDS, "new"], shortest=2))
+@example(rows=OPINIONS, text="film good film")
+@example(rows=OPINIONS, text="good new film")
+def test_markov_unseen(student, reference, rows, text):
+    """A bigram that a class never saw has the probability OUT_OF_VOCAB_PROB."""
+    judge(student, reference, MARKOV, rows, text)
+
+
+@check(MARKOV, points=15, hidden=True)
+def test_markov_reviews(student, reference, reviews):
+    """One model classifies real sentences, short and long, one after another."""
+    judge(student, reference, MARKOV, reviews[0], *reviews[1])
+
+
+@check("bt.py", points=4, needs=CLASSIFIERS, seconds=30)
+@pytest.mark.parametrize(
+    ("source", "golden"), [("bayesTest.txt", "bayesTest.out"), ("train.tsv", "train.out")]
+)
+def test_golden(student, course, source, golden):
+    """python bt.py < {source} prints the numbers in {golden}."""
+    text = (course / "data/tomatoes" / source).read_text(encoding="utf-8")
+    expected = (course / "fixtures/tomatoes" / golden).read_text(encoding="utf-8")
+    expect_output(run(student, "bt.py", stdin=text, files={golden: None}), expected)
+
+
+def expect_same_output(student, reference, rows, texts):
+    info = trained(reference, rows)
+    text = as_input(rows, [text.strip() for text in texts if not is_tied(reference, info, text)])
+    expect_output(run(student, "bt.py", stdin=text), run(reference, "bt.py", stdin=text))
+
+
+@check("bt.py", points=12, needs=CLASSIFIERS, hidden=True)
+def test_other_input(student, reference, reviews):
+    """The program works on another file, with a header and several rows for each sentence."""
+    expect_same_output(student, reference, reviews[0], reviews[1][:-1])
+
+
+@check("smallTest.out", points=10, needs=[*CLASSIFIERS, "bt.py"], hidden=True)
+def test_small_output(student, reference, course):
+    """smallTest.out is what your program prints for smallTest.txt, and the program is right."""
+    source = course / "data/tomatoes/smallTest.txt"
+    handed_in = submitted(student, "smallTest.out")
+    printed = run(student, "bt.py", stdin=source.read_text(encoding="utf-8"))
+    expect_output(handed_in, printed)
+    expect_output(printed, run(reference, "bt.py", stdin=source.read_text(encoding="utf-8")))
+    # A program that only repeats somebody's file cannot follow a change of labels.
+    rows, texts = read_input(source)
+    expect_same_output(student, reference, [(text, 4 - sentiment) for text, sentiment in rows], texts)

@@ -1,0 +1,80 @@
+"""Inputs for bt.py, and how a classifier's answer is judged."""
+
+from functools import cache
+from math import isclose
+
+from hypothesis import strategies as st
+
+from fairmark import expect
+
+WORDS = ["bad", "fun", "plot", "a"]
+SCORES = {"naiveBayesClassify": "naive_bayes_scores", "markovModelClassify": "markov_scores"}
+
+
+def sentences(words=WORDS, shortest=1, longest=5):
+    return st.lists(st.sampled_from(words), min_size=shortest, max_size=longest).map(" ".join)
+
+
+def training(texts):
+    """(sentence, sentiment) rows: one for each class (an empty class is not graded), then up to 3 more."""
+    each_class = st.tuples(*(st.tuples(texts, st.just(sentiment)) for sentiment in range(5)))
+    more = st.lists(st.tuples(texts, st.integers(0, 4)), max_size=3)
+    return st.builds(lambda first, rest: [*first, *rest], each_class, more)
+
+
+@st.composite
+def quoting(draw, shortest=1):
+    """Training rows, and a stretch of one of them, so some class has seen all of its words and bigrams."""
+    rows = draw(training(sentences(shortest=shortest)))
+    words = draw(st.sampled_from(rows))[0].split()
+    start = draw(st.integers(0, len(words) - shortest))
+    return rows, " ".join(words[start : draw(st.integers(start + shortest, len(words)))])
+
+
+def trained(program, rows):
+    info = program.ModelInfo()
+    for sentence, sentiment in rows:
+        info.update_word_counts(sentence, sentiment)
+    return info
+
+
+def best_classes(scores):
+    return [sentiment for sentiment, score in enumerate(scores) if isclose(score, max(scores))]
+
+
+def judge(student, reference, name, rows, *texts, class_only=False):
+    """Train once, then have the function `name` classify each text. On a tie any best class passes."""
+    theirs, ours = trained(student, rows), trained(reference, rows)
+    for text in texts:
+        scores = getattr(reference, SCORES[name])(ours, text)
+        answer = getattr(student, name)(theirs, text)
+        assert isinstance(answer, tuple | list) and len(answer) == 2, (
+            "Expected a pair: (class, log probability)."
+        )
+        if not class_only:
+            expect(answer[1], max(scores), what="the log probability")
+        expect(answer[0], *best_classes(scores), what="the class")
+
+
+def is_tied(reference, info, text):
+    return any(len(best_classes(getattr(reference, name)(info, text))) > 1 for name in SCORES.values())
+
+
+def as_input(rows, texts):
+    """What bt.py reads. It has a header, and each sentence is followed by a phrase that must not count."""
+    lines = ["PhraseId\tSentenceId\tPhrase\tSentiment"]
+    for number, (sentence, sentiment) in enumerate(rows, 1):
+        lines.append(f"{2 * number - 1}\t{number}\t{sentence}\t{sentiment}")
+        lines.append(f"{2 * number}\t{number}\t{sentence.split()[0]}\t{(sentiment + 1) % 5}")
+    return "\n".join([*lines, "---", *texts, ""])
+
+
+@cache
+def read_input(path):
+    """The (sentence, sentiment) rows that count in one of bt.py's input files, and its test sentences."""
+    table, _, tests = path.read_text(encoding="utf-8").partition("\n---\n")
+    rows = {}
+    for _, number, phrase, sentiment in (line.split("\t") for line in table.split("\n") if line):
+        if number.isdigit() and phrase.strip():
+            rows.setdefault(number, (phrase, int(sentiment)))
+    return list(rows.values()), [line for line in tests.split("\n") if line.strip()]
