@@ -15,7 +15,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="when students see hidden checks' verdicts and hints (default: after_published)",
     )
     parser.add_argument(
-        "--minutes", type=float, default=10, metavar="N", help="the time limit set on Gradescope (default: 10)"
+        "--minutes",
+        type=float,
+        default=10,
+        metavar="N",
+        help="the time limit set on Gradescope (default: 10)",
     )
     parser.add_argument(
         "--memory", type=int, default=768, metavar="MB", help="the memory set on Gradescope (default: 768)"

@@ -56,10 +56,9 @@ def _check(grader: "Grader", args: argparse.Namespace) -> int:
     settings = grader.assignment.settings
     submission = read_submission(args.path, settings.provides)
     if not any(map(is_code, submission.files)):
-        raise FairmarkError(
-            f"There is no Python file or notebook in {args.path.resolve()}. "
-            f"{grader.assignment.name} needs {', '.join(settings.files)}. {' '.join(submission.notes[:3])}".strip()
-        )
+        absent = f"There is no Python file or notebook in {args.path.resolve()}."
+        needed = f"{grader.assignment.name} needs {', '.join(settings.files)}."
+        raise FairmarkError(" ".join([absent, needed, *submission.notes[:3]]))
     if not any(map(selected, grader.checks)):
         raise FairmarkError(f"No check's name, target or title has {args.k!r}.")
     if len(grader.unrecorded(selected)) > QUIET_RECORDING and sys.stderr.isatty():
