@@ -1,0 +1,86 @@
+"""Turns a program's draws into outcomes that can be counted."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from typing import Any
+
+from fairmark.checks.failure import Failure
+from fairmark.checks.programs import Draws
+from fairmark.checks.show import kind_of, library_type, show
+from fairmark.errors import GraderError
+
+MAX_BATCH = 10_000  # Keeps one reply well under the sandbox's cap on size.
+PROFILE_DRAWS = 4000  # Enough to tell one known mistake's shares from another's.
+CONSTANT = {"constant": 1.0}
+FINEST_SHIFT = 0.005
+LABEL_LIMIT = 60
+MAX_ROWS = 12  # Of a table of shares.
+
+
+@dataclass(frozen=True)
+class Opaque:
+    """Stands for a value that cannot be a dict's key, or that does not equal itself."""
+
+    text: str
+
+    def __repr__(self) -> str:
+        return self.text
+
+
+def outcome_of(value: Any) -> Hashable:
+    kind = type(value)
+    if kind is str or kind is int or kind is bool or kind is bytes or value is None:
+        return value
+    if kind is float and value == value:
+        return float(f"{value:.12g}")  # 0.1 + 0.2 and 0.3 are one outcome.
+    if isinstance(value, tuple):
+        return tuple(map(outcome_of, value))
+    if library_type(value, "numpy", "generic") and type(plain := value.item()) is not kind:
+        return outcome_of(plain)
+    if kind.__module__ in ("fractions", "decimal"):
+        return outcome_of(float(value))
+    return Opaque(getattr(value, "_description", None) or show(value, 10_000))
+
+
+def label(outcome: object) -> str:
+    return show(outcome, LABEL_LIMIT)[: 2 * LABEL_LIMIT]
+
+
+class Sample:
+    """The draws of one program, and what a message needs to know of them."""
+
+    def __init__(self, draws: Draws, read: Callable[[Any], Hashable], shift: float) -> None:
+        if not isinstance(draws, Draws):
+            raise GraderError(f"A statistical check needs draws(function, *args), not {kind_of(draws)}.")
+        if not FINEST_SHIFT <= shift <= 0.5:
+            raise GraderError(f"shift= must be from {FINEST_SHIFT} to 0.5.")
+        self.draws, self.read = draws, read
+        self.calls = 0
+        self.values: list[Any] = []  # The last batch, as it was returned.
+        self.first: Hashable = None
+        self.constant = True
+
+    def take(self, count: int) -> list[Any]:
+        self.values = []
+        for done in range(0, count, MAX_BATCH):
+            self.values += self.draws.take(min(count - done, MAX_BATCH))
+        outcomes = list(map(self.read, self.values))
+        if outcomes and not self.calls:
+            self.first = outcomes[0]
+        self.calls += len(outcomes)
+        self.constant = self.constant and outcomes.count(self.first) == len(outcomes)
+        return outcomes
+
+    def never_varies(self, what: str) -> Failure:
+        return Failure(
+            f"Every time, {what} was {label(self.first)}. It should vary from call to call, by chance.",
+            profile=CONSTANT,
+        )
+
+
+def reader(key: Callable[[Any], Any] | None) -> Callable[[Any], Hashable]:
+    return outcome_of if key is None else lambda value: outcome_of(key(value))
+
+
+def percent(share: float) -> str:
+    return f"{share:.0%}" if share == 0 or 0.1 <= share <= 0.99 or share == 1 else f"{share:.1%}"

@@ -1,0 +1,131 @@
+"""Each way to state a distribution, turned into cells and the events that are tested on them."""
+
+from bisect import bisect_left, bisect_right
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from math import ceil, fsum, inf, isfinite, log, sqrt
+from numbers import Real
+from typing import Any
+
+from fairmark.errors import GraderError
+from fairmark.stats.evidence import MISS
+from fairmark.stats.fit import Event, FitTest
+
+PILOT = 4000  # Draws of the reference that choose the cells.
+MAX_REFERENCE_OUTCOMES = 50
+GRID = 5  # Cuts for each `shift` of probability.
+
+
+@dataclass
+class Expectation:
+    test: FitTest
+    chances: Sequence[float]  # Of each cell.
+    cell: Callable[[Any], int | None]  # None for an outcome that is impossible.
+    # Either the outcomes of the cells, with one more cell for all others if there are more chances,
+    outcomes: Sequence[Hashable] = ()
+    # or numbers in order: cell 2i + 1 is cut i itself, and the even cells lie between the cuts.
+    cuts: Sequence[float] = ()
+
+
+def is_number(value: Any) -> bool:
+    return isinstance(value, Real) and -inf < value < inf
+
+
+def _singles(chances: Iterable[float], shift: float) -> list[Event]:
+    return [Event(at, at + 1, chance, chance - shift, chance + shift) for at, chance in enumerate(chances)]
+
+
+def of_weights(weights: Mapping[Hashable, float], shift: float, alarm: float) -> Expectation:
+    if not all(is_number(weight) and weight >= 0 for weight in weights.values()) or not any(weights.values()):
+        raise GraderError("Expected probabilities must be numbers, none negative and not all 0.")
+    outcomes = [outcome for outcome, weight in weights.items() if weight]
+    total = fsum(weights.values())
+    chances = [weights[outcome] / total for outcome in outcomes]
+    cells = {outcome: at for at, outcome in enumerate(outcomes)}
+    return Expectation(FitTest(len(chances), _singles(chances, shift), alarm), chances, cells.get, outcomes)
+
+
+def _levels(shift: float) -> list[float]:
+    count = ceil(GRID / shift)
+    return [at / count for at in range(1, count)]
+
+
+def _ordered(below: Sequence[float], shift: float) -> tuple[list[float], list[Event]]:
+    """The cells' chances and the events of the CDF, given the chance below, and up to, each cut in turn."""
+    edges = [0.0, *below, 1.0]
+    chances = [max(after - before, 0) for before, after in zip(edges, edges[1:], strict=False)]
+    events = []
+    for at, chance in enumerate(below, start=1):
+        # A shift between two cuts shows at the next cut, less the chance of the cell between them.
+        if at % 2:
+            events.append(Event(0, at, chance, -inf, edges[at - 1] + shift))
+        else:
+            events.append(Event(0, at, chance, edges[at + 1] - shift, inf))
+    return chances, events
+
+
+def _place(cuts: Sequence[float], number: float) -> int:
+    return bisect_left(cuts, number) + bisect_right(cuts, number)
+
+
+def of_scipy(distribution: Any, shift: float, alarm: float) -> Expectation:
+    discrete = hasattr(distribution, "ppf") and hasattr(distribution, "pmf")
+    cuts = sorted(set(distribution.ppf(_levels(shift)).tolist()))
+    if not all(map(isfinite, cuts)):
+        raise GraderError("The SciPy distribution's parameters are not valid.")
+    up_to = distribution.cdf(cuts)
+    under = (up_to - distribution.pmf(cuts)).clip(0) if discrete else up_to
+    chances, events = _ordered(
+        [float(edge) for pair in zip(under, up_to, strict=True) for edge in pair], shift
+    )
+    if discrete:
+        events += _singles(chances, shift)
+    low, high = map(float, distribution.support())
+
+    def cell(outcome: Any) -> int | None:
+        if not is_number(outcome) or not low <= outcome <= high:
+            return None
+        if discrete and (abs(outcome) > 2**63 or distribution.logpmf(float(outcome)) == -inf):
+            return None
+        return _place(cuts, outcome)
+
+    return Expectation(FitTest(len(chances), events, alarm), chances, cell, cuts=cuts)
+
+
+def of_reference(take: Callable[[int], list[Any]], shift: float, alarm: float) -> Expectation:
+    """`take` is asked for numbers of outcomes that depend on nothing but the reference and `shift`."""
+    pilot = Counter(take(PILOT))
+    if len(pilot) <= MAX_REFERENCE_OUTCOMES:
+        return _of_outcomes(sorted(pilot, key=repr), take(ceil((10 / shift) ** 2)), shift, alarm)
+    sample = take(ceil((10 / (shift - shift / GRID)) ** 2)) if all(map(is_number, pilot)) else [None]
+    if not all(map(is_number, sample)):
+        raise GraderError(
+            f"The reference gives more than {MAX_REFERENCE_OUTCOMES} different outcomes. "
+            "Pass a key= that gives a number, or one of a few outcomes."
+        )
+    sample.sort()
+    cuts = sorted({sample[int(level * len(sample))] for level in _levels(shift)})
+    below = [find(sample, cut) / len(sample) for cut in cuts for find in (bisect_left, bisect_right)]
+    chances, events = _ordered(below, shift)
+    test = _estimated(len(chances), events, len(sample), alarm)
+    return Expectation(test, chances, lambda x: _place(cuts, x) if is_number(x) else None, cuts=cuts)
+
+
+def _of_outcomes(outcomes: list[Hashable], sample: list[Any], shift: float, alarm: float) -> Expectation:
+    cells = {outcome: at for at, outcome in enumerate(outcomes)}
+    others = len(outcomes)
+    counts = Counter(cells.get(outcome, others) for outcome in sample)
+    chances = [counts[at] / len(sample) for at in range(others + 1)]
+    # One rare outcome may rise by the shift while the others fall to nothing.
+    events = [*_singles(chances[:-1], shift), Event(others, others + 1, chances[-1], -inf, shift)]
+    test = _estimated(len(chances), events, len(sample), alarm)
+    return Expectation(test, chances, lambda outcome: cells.get(outcome, others), outcomes)
+
+
+def _estimated(cells: int, events: list[Event], size: int, alarm: float) -> FitTest:
+    """Half of each error rate goes to the luck of the reference's own `size` draws."""
+    slack = sqrt(log(2 * len(events) / (alarm / 2)) / (2 * size))
+    margin = sqrt(-log(MISS / 2) / (2 * size))
+    events = [e._replace(too_low=e.too_low + margin, too_high=e.too_high - margin) for e in events]
+    return FitTest(cells, events, alarm / 2, MISS / 2, slack)
