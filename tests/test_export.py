@@ -104,6 +104,12 @@ def test_moodle_blind_marking_older_groups_and_extra_credit(export, capsys):
     assert "Cut to 20.00" in capsys.readouterr().out
 
 
+def test_moodle_without_a_sheet(export):
+    roll = roll_of(standing("58", 7.5, name="-A"), layout="moodle")
+    header = "Identifier,Full name,Grade,Last modified (grade)"
+    assert export(roll, "moodle") == f"{header}\r\nParticipant 58,'-A,7.5,-\r\n"
+
+
 def test_a_translated_worksheet(export):
     roll = roll_of(standing("58", 7.5, name="Sample A"), layout="moodle")
     sheet = 'ID,Name,Bewertung,Bestwertung\r\nTeilnehmer/in58,Sample A,{},"20,00"\r\n'

@@ -113,7 +113,10 @@ class Moodle(Gradebook):
     def blank(self, roll: Roll, students: list[Student], heading: str | None) -> Sheet:
         if roll.layout != "moodle":
             raise FairmarkError(f"Only Moodle's own sheet has its ids. Give --sheet, from {self.download}.")
-        rows = [_text_row(f"Participant {student.id}", student.name, "", "-") for student in students]
+        rows = [
+            Row([as_text(f"Participant {student.id}"), as_text(student.name), "", "-"])
+            for student in students
+        ]
         return Sheet(_text_row("Identifier", "Full name", heading or "Grade", "Last modified (grade)"), rows)
 
 
