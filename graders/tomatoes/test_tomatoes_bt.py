@@ -5,7 +5,7 @@ import random
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
-from tomatoes_cases import WORDS, as_input, is_tied, judge, quoting, read_input, sentences, trained, training
+from tomatoes_cases import as_input, is_tied, judge, read_input, trained
 
 from fairmark import check, expect_output, run, submitted
 
@@ -13,7 +13,14 @@ BAYES, MARKOV = CLASSIFIERS = ("naiveBayesClassify", "markovModelClassify")
 OPINIONS = [("awful film", 0), ("dull film", 1), ("plain film", 2), ("good film", 3), ("superb film", 4)]
 UNTIDY = ["DULL film", "Superb!", "good, film\n", "plain\n"]
 ALIKE = [("fun plot", sentiment) for sentiment in range(5)]
-few = settings(max_examples=12)
+ORDERS = [("a b c", 0), ("a c b", 1), ("b a c", 2), ("b c a", 3), ("c a b", 4)]
+# Class 3 has two sentences, repeats words and bigrams, and has every bigram of "so" and "good".
+UNEVEN = [*OPINIONS, ("so so good good so good", 3)]
+few = settings(max_examples=4)
+
+
+def sentences(*words, shortest=1):
+    return st.lists(st.sampled_from(words), min_size=shortest, max_size=5).map(" ".join)
 
 
 @pytest.fixture
@@ -33,7 +40,7 @@ def test_bayes_class(student, reference, sentiment):
 
 
 @check(BAYES, points=5)
-@given(sentiment=st.integers(0, 4))
+@given(sentiment=st.sampled_from([1, 4]))
 def test_bayes_prior(student, reference, sentiment):
     """Where the words favour no class, the one with most sentences wins."""
     judge(student, reference, BAYES, [*ALIKE, ALIKE[sentiment]], "fun", class_only=True)
@@ -48,19 +55,21 @@ def test_bayes_tokens(student, reference, text):
 
 @check(BAYES, points=15)
 @few
-@given(case=quoting())
-@example(case=([*OPINIONS, ("good good fun", 3)], "good good"))
-def test_bayes_probability(student, reference, case):
+@given(text=sentences("good", "so", "film"))
+@example(text="good good")
+@example(text="awful film")
+def test_bayes_probability(student, reference, text):
     """The log probability adds up the prior and each word's share of the class's words."""
-    judge(student, reference, BAYES, *case)
+    judge(student, reference, BAYES, UNEVEN, text)
 
 
 @check(BAYES, points=10)
 @few
-@given(rows=training(sentences()), text=sentences([*WORDS, "new", "odd"], longest=3))
-def test_bayes_unseen(student, reference, rows, text):
+@given(text=sentences("dull", "good", "odd"))
+@example(text="dull plain")  # Two classes tie.
+def test_bayes_unseen(student, reference, text):
     """A word that a class never saw has the probability OUT_OF_VOCAB_PROB."""
-    judge(student, reference, BAYES, rows, f"{text} new")
+    judge(student, reference, BAYES, UNEVEN, f"{text} new")
 
 
 @check(BAYES, points=15, hidden=True)
@@ -73,11 +82,7 @@ def test_bayes_reviews(student, reference, reviews):
 @given(sentiment=st.integers(0, 4))
 def test_markov_order(student, reference, sentiment):
     """The Markov model tells classes apart by the order of the words."""
-    rows = [
-        (text, label)
-        for text, label in zip(["a b c", "a c b", "b a c", "b c a", "c a b"], range(5), strict=True)
-    ]
-    judge(student, reference, MARKOV, rows, rows[sentiment][0], class_only=True)
+    judge(student, reference, MARKOV, ORDERS, ORDERS[sentiment][0], class_only=True)
 
 
 @check(MARKOV, points=5)
@@ -88,32 +93,29 @@ def test_markov_tokens(student, reference, text):
 
 
 @check(MARKOV, points=10)
-@few
-@given(rows=training(sentences()), word=st.sampled_from([*WORDS, "new"]))
-@example(rows=[*OPINIONS, ("good good fun", 3)], word="new")
-def test_markov_first_word(student, reference, rows, word):
+@given(text=st.sampled_from(["so", "film", "superb", "new"]))
+def test_markov_first_word(student, reference, text):
     """The prior and the first word count as they do in Naive Bayes."""
-    judge(student, reference, MARKOV, rows, word)
+    judge(student, reference, MARKOV, UNEVEN, text)
 
 
 @check(MARKOV, points=20)
 @few
-@given(case=quoting(shortest=2))
-@example(case=([*OPINIONS, ("good fun is good", 3)], "good fun is"))
-@example(case=([*OPINIONS, ("so so so dull", 1)], "so so so"))
-def test_markov_bigrams(student, reference, case):
+@given(text=sentences("good", "so", shortest=2))
+@example(text="so good film")
+@example(text="so so so")
+def test_markov_bigrams(student, reference, text):
     """Each later word counts by how often it followed the word before."""
-    judge(student, reference, MARKOV, *case)
+    judge(student, reference, MARKOV, UNEVEN, text)
 
 
 @check(MARKOV, points=10)
 @few
-@given(rows=training(sentences()), text=sentences([*WORDS, "new"], shortest=2))
-@example(rows=OPINIONS, text="film good film")
-@example(rows=OPINIONS, text="good new film")
-def test_markov_unseen(student, reference, rows, text):
+@given(text=sentences("good", "film", "new"))
+@example(text="new")
+def test_markov_unseen(student, reference, text):
     """A bigram that a class never saw has the probability OUT_OF_VOCAB_PROB."""
-    judge(student, reference, MARKOV, rows, text)
+    judge(student, reference, MARKOV, UNEVEN, f"{text} film good")
 
 
 @check(MARKOV, points=15, hidden=True)

@@ -13,6 +13,16 @@ def marks(course):
     return json.loads((course / "fixtures/tomatoes/marks.json").read_text(encoding="utf-8"))
 
 
+@pytest.fixture
+def provided(course, seed):
+    return splits.mushrooms(course / "data/tomatoes/mushrooms.csv", seed)
+
+
+@pytest.fixture
+def held_out(course, seed):
+    return splits.mushrooms(course / "fixtures/tomatoes/held_out.csv", seed)
+
+
 def score_iris(student, split, marks):
     predictions = student.classify_iris(split.train, split.train_labels, split.test)
     expect_score(split.accuracy(predictions), what="the accuracy", at_least=marks["iris"])
@@ -36,12 +46,12 @@ def test_held_out_iris(student, course, seed, marks):
 
 
 @check("classify_mushrooms", points=10, seconds=30)
-def test_provided_mushrooms(student, course, seed, marks):
+def test_provided_mushrooms(student, provided, marks):
     """It reaches the pass mark on a part of mushrooms.csv."""
-    score_mushrooms(student, splits.mushrooms(course / "data/tomatoes/mushrooms.csv", seed), marks)
+    score_mushrooms(student, provided, marks)
 
 
 @check("classify_mushrooms", points=15, seconds=30, hidden=True)
-def test_held_out_mushrooms(student, course, seed, marks):
+def test_held_out_mushrooms(student, held_out, marks):
     """It reaches the pass mark on held-out mushrooms."""
-    score_mushrooms(student, splits.mushrooms(course / "fixtures/tomatoes/held_out.csv", seed), marks)
+    score_mushrooms(student, held_out, marks)

@@ -3,32 +3,9 @@
 from functools import cache
 from math import isclose
 
-from hypothesis import strategies as st
-
 from fairmark import expect
 
-WORDS = ["bad", "fun", "plot", "a"]
 SCORES = {"naiveBayesClassify": "naive_bayes_scores", "markovModelClassify": "markov_scores"}
-
-
-def sentences(words=WORDS, shortest=1, longest=5):
-    return st.lists(st.sampled_from(words), min_size=shortest, max_size=longest).map(" ".join)
-
-
-def training(texts):
-    """(sentence, sentiment) rows: one for each class (an empty class is not graded), then up to 3 more."""
-    each_class = st.tuples(*(st.tuples(texts, st.just(sentiment)) for sentiment in range(5)))
-    more = st.lists(st.tuples(texts, st.integers(0, 4)), max_size=3)
-    return st.builds(lambda first, rest: [*first, *rest], each_class, more)
-
-
-@st.composite
-def quoting(draw, shortest=1):
-    """Training rows, and a stretch of one of them, so some class has seen all of its words and bigrams."""
-    rows = draw(training(sentences(shortest=shortest)))
-    words = draw(st.sampled_from(rows))[0].split()
-    start = draw(st.integers(0, len(words) - shortest))
-    return rows, " ".join(words[start : draw(st.integers(start + shortest, len(words)))])
 
 
 def trained(program, rows):
