@@ -1,6 +1,8 @@
 """Figure checks pass every way of drawing a thing, and fail a figure that does not show it."""
 
+import base64
 import io
+import json
 import struct
 
 import matplotlib.pyplot as plt
@@ -41,7 +43,7 @@ def pictures(monkeypatch):
     """Runs the reader in this process, and gives the pictures that were kept."""
     kept = []
     plt.switch_backend("agg")
-    monkeypatch.setattr(figures, "Handle", object)
+    monkeypatch.setattr(figures, "Remote", object)
     monkeypatch.setattr(figures, "inside", lambda value, function: function(value))
     monkeypatch.setattr(figures, "keep_figure", kept.append)
     return kept
@@ -318,3 +320,52 @@ def test_a_garbled_reply_is_refused(change, monkeypatch, pictures):
     with pytest.raises(Failure, match="could not be read"):
         figures.plot_of(Figure())
     assert not pictures
+
+
+GRADER = '''
+from fairmark import check, plot_of
+
+
+@check("draw", points=1)
+def test_current(student):
+    """A function that only draws is read from pyplot."""
+    student.draw([1, 2], [3, 4])
+    plot = plot_of(student.draw)
+    assert plot.markers[:, :2].tolist() == [[1, 3], [2, 4]], "Other points are drawn."
+
+
+@check("draw", points=1)
+def test_returned(student):
+    """The figure is returned."""
+    plot_of(student.draw([1, 2], [3, 4])).expect_points([[1, 3], [2, 4]])
+'''
+DRAW = """
+import matplotlib.pyplot as plt
+
+
+def draw(xs, ys):
+    # BEGIN SOLUTION
+    return plt.scatter(xs, ys).figure
+    # END SOLUTION
+"""
+
+
+@pytest.mark.slow
+def test_through_the_sandbox(fairmark, tmp_path):
+    files = {
+        "graders/dots/assignment.toml": 'title = "Dots"\npoints = 2\nfiles = ["dots.py"]\n'
+        'libraries = ["matplotlib.pyplot"]',
+        "graders/dots/test_dots.py": GRADER,
+        "solutions/dots/dots.py": DRAW,
+        # It returns nothing, and leaves a demo's figure open.
+        "work/dots.py": DRAW.replace("return ", "") + "draw([9], [9])\nplt.show()\n",
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    process = fairmark("check", "dots", "work", "--json", "result.json", cwd=tmp_path)
+    assert process.returncode == 1, process.stderr
+    current, returned = json.loads((tmp_path / "result.json").read_bytes())["checks"]
+    assert current["verdict"] == "passed"
+    assert plt.imread(io.BytesIO(base64.b64decode(*current["figures"]))).shape == (300, 400, 4)
+    assert returned["message"] == "draw([1, 2], [3, 4]) returned None; expected a Matplotlib figure."

@@ -26,7 +26,10 @@ def noisy(seed, count):
     """Classes that overlap along a curve."""
     rng = np.random.default_rng(seed)
     X = rng.uniform(-1, 1, (count, 2))
-    return prepared(X, X[:, 1] - 0.6 * np.sin(3 * X[:, 0] + 1) + rng.normal(0, 0.3, count) > 0, rng)
+    side = X[:, 1] - 0.6 * np.sin(3 * X[:, 0] + 1) + rng.normal(0, 0.3, count)
+    X, y = prepared(X, side > np.median(side), rng)
+    y[:2] = y[-2:] = (0, 1)  # So that no fold holds the whole of a class.
+    return X, y
 
 
 def island(seed):

@@ -61,8 +61,8 @@ def test_fit_kernel(student, reference, seed, kernel):
     X, y = noisy(seed, 20)
     model, expected = student.fit_kernel(X, y, code(kernel)), reference.fit_kernel(X, y, code(kernel))
     assert is_a(model, "SVC"), "Expected a fitted SVC."
-    assert model.kernel != "precomputed", "The model must take points, not a precomputed matrix."
     expect((model.C, model.max_iter), (10, 100_000), what="the model's (C, max_iter)")
+    assert model.kernel != "precomputed", "The model must take points, not a precomputed matrix."
     expect(model.decision_function(X[:5]), expected.decision_function(X[:5]), abs=0.05)
 
 
@@ -112,19 +112,19 @@ def expect_errors(student, reference, *args):
 
 
 @check("cross_validate", points=1.5)
-@given(row=st.sampled_from([(0, 12, 10, 1, 2), (1, 18, 0.5, 0.3, 3), (2, 24, 100, 8, 4), (3, 30, 3, 2, 5)]))
-def test_even_folds(student, reference, row):
+@given(row=st.sampled_from([(18, 10, 1, 3), (24, 0.5, 0.3, 2), (28, 100, 8, 4), (30, 3, 2, 5)]))
+def test_even_folds(student, reference, seed, row):
     """The error rate is measured on each fold, by a model fitted to the others."""
-    variant, count, C, gamma, k = row
-    expect_errors(student, reference, *noisy(variant, count), [C], [gamma], k)
+    count, C, gamma, k = row
+    expect_errors(student, reference, *noisy(seed, count), [C], [gamma], k)
 
 
 @check("cross_validate", points=1)
-@given(row=st.sampled_from([(4, 17, 3), (5, 23, 4), (6, 19, 5)]))
-def test_uneven_folds(student, reference, row):
+@given(row=st.sampled_from([(20, 3), (23, 4), (22, 5), (31, 7)]))
+def test_uneven_folds(student, reference, seed, row):
     """When the rows do not divide evenly, the first folds are longer, and each fold counts the same."""
-    variant, count, k = row
-    expect_errors(student, reference, *noisy(variant, count), [5], [4], k)
+    count, k = row
+    expect_errors(student, reference, *noisy(seed, count), [5], [4], k)
 
 
 @check("cross_validate", points=1.5, hidden=True)

@@ -3,7 +3,7 @@
 import io
 
 import numpy as np
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from kernels_points import separable
 from scipy.io import savemat
@@ -14,8 +14,8 @@ from fairmark import check, expect, expect_score, fresh, is_a, part, plot_of
 
 def expect_classes(got, expected):
     assert len(got) == 2, "Expected a pair, (X, y)."
-    expect(got[0], expected[0], what="X")
-    expect(got[1], expected[1], what="y")
+    expect(got[0], expected[0], what="the array of points")
+    expect(got[1], expected[1], what="the array of labels")
 
 
 @check("load_classes", points=0.75)
@@ -33,16 +33,16 @@ def test_load_new_files(student, seed):
     files = {f"ex7_class{label + 1}.mat": io.BytesIO() for label in (0, 1)}
     for label, (name, file) in enumerate(files.items()):
         savemat(file, {name.removesuffix(".mat"): X[y == label]})
+        file.seek(0)
+        file.write(b"MATLAB".ljust(116))  # In place of the time of day.
     program = fresh(student, files={name: file.getvalue() for name, file in files.items()})
     expect_classes(program.load_classes(*files), (X[y.argsort(kind="stable")], np.sort(y)))
 
 
 @check("fit_linear", points=1)
-@settings(max_examples=3)
-@given(variant=st.integers(0, 999))
-def test_linear(student, variant):
+def test_linear(student, seed):
     """A linear SVM is fitted, and separates classes that a line can separate."""
-    X, y = separable(variant)
+    X, y = separable(seed)
     model = student.fit_linear(X, y)
     assert is_a(model, "SVC") or is_a(model, "LinearSVC"), "Expected a fitted SVC or LinearSVC."
     assert is_a(model, "LinearSVC") or model.kernel == "linear", "The model's kernel is not linear."
@@ -62,11 +62,10 @@ def test_plot_linear(student, seed):
 
 
 @check("fit_soft_margin", points=1.5)
-@settings(max_examples=8)
-@given(variant=st.integers(0, 999), C=st.sampled_from([100, 0.1, 1, 2.5]))
-def test_soft_margin(student, variant, C):
+@given(C=st.sampled_from([100, 0.1, 1, 2.5]))
+def test_soft_margin(student, seed, C):
     """A LinearSVC is fitted with the given C."""
-    X, y = separable(variant)
+    X, y = separable(seed)
     model = student.fit_soft_margin(X, y, C)
     assert is_a(model, "LinearSVC"), "Expected a fitted LinearSVC."
     expect(model.C, C, what="the model's C")

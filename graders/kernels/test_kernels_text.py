@@ -46,16 +46,18 @@ def expect_corpus(student, reference, text):
 
 
 @check("read_corpus", points=0.75)
-def test_read(student, reference):
+def test_read(student, reference, seed):
     """Each line gives its tokens, less stop words and punctuation, and its label."""
-    text = "Great phone, great price :)\t1\nThe hands-free kit is not good for $20!\t0\ngreat value.  \t1\n"
-    expect_corpus(student, reference, text)
+    text = "Great phone, great price :)\t1\nThe hands-free kit is not good for ${}!\t0\ngreat value.  \t1\n"
+    expect_corpus(student, reference, text.format(seed % 997))
 
 
 @check("read_corpus", points=0.5)
-def test_read_odd_lines(student, reference):
+def test_read_odd_lines(student, reference, seed):
     """Only a line feed ends a line, and a sentence of stop words does not upset the labels."""
-    expect_corpus(student, reference, 'so it is.\t0\n"slow\x85 plot\t1\ndull café\t0\nfine "film" 10\t1')
+    expect_corpus(
+        student, reference, f'so it is.\t0\n"slow\x85 plot\t1\ndull café\t0\nfine "film" {seed % 997}\t1'
+    )
 
 
 @check("read_corpus", points=0.75, hidden=True)

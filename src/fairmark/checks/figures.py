@@ -11,7 +11,7 @@ from fairmark.checks.failure import Failure
 from fairmark.checks.programs import inside
 from fairmark.checks.scoring import keep_figure
 from fairmark.errors import GraderError
-from fairmark.grading.proxies import Handle
+from fairmark.grading.proxies import Remote
 from fairmark.sandbox import figures
 
 if TYPE_CHECKING:
@@ -136,7 +136,7 @@ def plot_of(value: object) -> Plot:
     first = value
     while isinstance(first, list | tuple | np.ndarray) and len(first):
         first = first[0]
-    reply = inside(first, figures.read) if isinstance(first, Handle) else None
+    reply = inside(first, figures.read) if isinstance(first, Remote) else None
     if reply is None:
         raise Failure("; expected a Matplotlib figure.", subject=value, evidence=type(value).__name__)
     if not _is_sound(reply):
