@@ -16,7 +16,6 @@ from fairmark.result import Share
 from fairmark.stats import expectations
 from fairmark.stats.expectations import Expectation
 
-
 __all__ = ["expect_distribution", "expect_independent"]
 
 BANDS = 8  # Rows in the table for numbers.
@@ -30,8 +29,8 @@ def expect_distribution(
     shift: float = 0.05,
     what: str | None = None,
 ) -> None:
-    """Pass if `key` of the draws follows `expected`: weights, a SciPy distribution or the reference's draws."""
-    student = Sample(sample, reader(key), shift)
+    """Pass if `key` of the draws follows `expected`: weights, a SciPy distribution or other draws."""
+    student = Sample(sample, reader(key, exact=hasattr(expected, "pdf")), shift)
     expectation = _expectation(expected, key, shift)
     test, what = expectation.test, what or "the result"
 
@@ -73,7 +72,7 @@ def _expectation(expected: Any, key: Callable[[Any], Any] | None, shift: float) 
 
 def _impossible(value: object, outcome: Hashable, expectation: Expectation, what: str) -> Failure:
     message = f"One call returned {show(value)}"
-    if outcome_of(value) != outcome:
+    if value is not outcome and outcome_of(value) != outcome:
         message += (
             f", where {what} is {label(outcome)}" if what != "the result" else f", read as {label(outcome)}"
         )

@@ -78,8 +78,13 @@ class Sample:
         )
 
 
-def reader(key: Callable[[Any], Any] | None) -> Callable[[Any], Hashable]:
-    return outcome_of if key is None else lambda value: outcome_of(key(value))
+def _unrounded(value: Any) -> Hashable:
+    return float(value) if isinstance(value, float) and value == value else outcome_of(value)
+
+
+def reader(key: Callable[[Any], Any] | None, exact: bool = False) -> Callable[[Any], Hashable]:
+    read = _unrounded if exact else outcome_of
+    return read if key is None else lambda value: read(key(value))
 
 
 def percent(share: float) -> str:

@@ -4,6 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from math import ceil, fsum, inf, isfinite, log, sqrt
 from numbers import Real
 from typing import Any
@@ -12,7 +13,6 @@ from fairmark.errors import GraderError
 from fairmark.stats.evidence import MISS
 from fairmark.stats.fit import Event, FitTest
 
-PILOT = 4000  # Draws of the reference that choose the cells.
 MAX_REFERENCE_OUTCOMES = 50
 GRID = 5  # Cuts for each `shift` of probability.
 
@@ -36,6 +36,11 @@ def _singles(chances: Iterable[float], shift: float) -> list[Event]:
     return [Event(at, at + 1, chance, chance - shift, chance + shift) for at, chance in enumerate(chances)]
 
 
+def _rare(chances: Sequence[float], at: int, shift: float) -> Event:
+    """For a cell of rare outcomes, of which one may rise by the shift while the others fall to nothing."""
+    return Event(at, at + 1, chances[at], -inf, shift)
+
+
 def of_weights(weights: Mapping[Hashable, float], shift: float, alarm: float) -> Expectation:
     if not all(is_number(weight) and weight >= 0 for weight in weights.values()) or not any(weights.values()):
         raise GraderError("Expected probabilities must be numbers, none negative and not all 0.")
@@ -54,7 +59,7 @@ def _levels(shift: float) -> list[float]:
 def _ordered(below: Sequence[float], shift: float) -> tuple[list[float], list[Event]]:
     """The cells' chances and the events of the CDF, given the chance below, and up to, each cut in turn."""
     edges = [0.0, *below, 1.0]
-    chances = [max(after - before, 0) for before, after in zip(edges, edges[1:], strict=False)]
+    chances = [max(after - before, 0) for before, after in pairwise(edges)]
     events = []
     for at, chance in enumerate(below, start=1):
         # A shift between two cuts shows at the next cut, less the chance of the cell between them.
@@ -80,7 +85,10 @@ def of_scipy(distribution: Any, shift: float, alarm: float) -> Expectation:
         [float(edge) for pair in zip(under, up_to, strict=True) for edge in pair], shift
     )
     if discrete:
-        events += _singles(chances, shift)
+        events += [
+            *_singles(chances, shift)[1::2],
+            *(_rare(chances, at, shift) for at in range(0, len(chances), 2)),
+        ]
     low, high = map(float, distribution.support())
 
     def cell(outcome: Any) -> int | None:
@@ -95,7 +103,7 @@ def of_scipy(distribution: Any, shift: float, alarm: float) -> Expectation:
 
 def of_reference(take: Callable[[int], list[Any]], shift: float, alarm: float) -> Expectation:
     """`take` is asked for numbers of outcomes that depend on nothing but the reference and `shift`."""
-    pilot = Counter(take(PILOT))
+    pilot = set(take(ceil(200 / shift)))  # These draws only choose the cells.
     if len(pilot) <= MAX_REFERENCE_OUTCOMES:
         return _of_outcomes(sorted(pilot, key=repr), take(ceil((10 / shift) ** 2)), shift, alarm)
     sample = take(ceil((10 / (shift - shift / GRID)) ** 2)) if all(map(is_number, pilot)) else [None]
@@ -117,8 +125,7 @@ def _of_outcomes(outcomes: list[Hashable], sample: list[Any], shift: float, alar
     others = len(outcomes)
     counts = Counter(cells.get(outcome, others) for outcome in sample)
     chances = [counts[at] / len(sample) for at in range(others + 1)]
-    # One rare outcome may rise by the shift while the others fall to nothing.
-    events = [*_singles(chances[:-1], shift), Event(others, others + 1, chances[-1], -inf, shift)]
+    events = [*_singles(chances[:-1], shift), _rare(chances, others, shift)]
     test = _estimated(len(chances), events, len(sample), alarm)
     return Expectation(test, chances, lambda outcome: cells.get(outcome, others), outcomes)
 
@@ -128,4 +135,6 @@ def _estimated(cells: int, events: list[Event], size: int, alarm: float) -> FitT
     slack = sqrt(log(2 * len(events) / (alarm / 2)) / (2 * size))
     margin = sqrt(-log(MISS / 2) / (2 * size))
     events = [e._replace(too_low=e.too_low + margin, too_high=e.too_high - margin) for e in events]
+    if any(event.too_high <= event.chance + slack for event in events):
+        raise GraderError("The reference has too many rare outcomes. Pass a key= that groups them.")
     return FitTest(cells, events, alarm / 2, MISS / 2, slack)

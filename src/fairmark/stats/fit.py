@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
-from math import log
+from math import copysign, log
 from typing import NamedTuple
 
 from fairmark.stats.evidence import MISS, best_likelihood, likelihood, mixture
@@ -55,7 +55,9 @@ class FitTest:
 
         def rules_out(event: Event, wrong: float) -> bool:
             hits = before[event.stop] - before[event.start]
-            return likelihood(hits, total, event.chance) - likelihood(hits, total, wrong) >= self.to_rule_out
+            # The rival is the nearest chance that is not rejected, so that every chance leads to a decision.
+            rival = event.chance + copysign(self.slack, wrong - event.chance)
+            return likelihood(hits, total, rival) - likelihood(hits, total, wrong) >= self.to_rule_out
 
         self.rejected = self.rejected or any(map(refutes, self.events))
         self.doubts = [doubt for doubt in self.doubts if not rules_out(*doubt)]

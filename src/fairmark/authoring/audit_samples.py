@@ -1,0 +1,130 @@
+"""Grades programs whose verdicts are known: correct samples, mistakes, and junk."""
+
+import ast
+from collections.abc import Iterator, Sequence
+
+from fairmark.authoring.audit_bench import Bench, Finding, described, failures, grader_errors
+from fairmark.authoring.samples import (
+    Sample,
+    correct_samples,
+    mistake_samples,
+    reference_submission,
+    stub_submission,
+)
+from fairmark.grading.collect import Check
+from fairmark.result import Result
+from fairmark.submission.files import Submission
+from fairmark.text import plural
+
+JUNK = ("None", "0", "float('nan')", "''", "'junk'", "[]", "[None, [], 'x']", "{}", "{0: None}", "object()")
+
+
+def audit_correct(bench: Bench, only: str) -> Finding:
+    samples = [sample for sample in correct_samples(bench.grader.assignment) if only in sample.name]
+    results = bench.grade("Grading correct samples", [sample.submission for sample in samples])
+    problems = [
+        described(f"correct/{sample.name}", check)
+        for sample, result in zip(samples, results, strict=True)
+        for check in failures(result)
+    ]
+    return Finding(f"Every correct sample passes ({plural(len(samples), 'sample')}).", problems)
+
+
+def audit_seeds(bench: Bench, seeds: Sequence[int], only: str) -> Finding:
+    grader = bench.grader
+    samples = [Sample("the reference", reference_submission(grader.assignment))]
+    samples += [sample for sample in correct_samples(grader.assignment) if only in sample.name]
+
+    def problems(seed: int) -> list[str]:
+        grader.reseed(seed)
+        return [
+            described(f"Seed {seed}, {sample.name}", check)
+            for sample in samples
+            for check in failures(grader.grade(sample.submission))
+        ]
+
+    found = [problem for batch in bench.each("Trying other seeds", problems, seeds) for problem in batch]
+    return Finding(f"The reference and correct samples pass under {plural(len(seeds), 'more seed')}.", found)
+
+
+def audit_mistakes(bench: Bench, only: str) -> Iterator[Finding]:
+    samples = [sample for sample in mistake_samples(bench.grader.assignment) if only in sample.name]
+    results = bench.grade("Grading mistakes", [sample.submission for sample in samples])
+    graded = list(zip(samples, results, strict=True))
+    checks = {check.id: check for check in bench.grader.checks}
+    yield Finding(
+        f"Every mistake is caught on its own target ({plural(len(samples), 'mistake')}).",
+        [problem for pair in graded for problem in _uncaught(*pair)],
+    )
+    yield Finding(
+        "A mistake fails only its target, and checks that need it.",
+        [problem for pair in graded for problem in _spread(*pair, checks)],
+    )
+    yield Finding(
+        "Every mistake gets its own hint, and no other.",
+        [problem for pair in graded for problem in _misleading(*pair)],
+    )
+
+
+def _is_caught(sample: Sample, result: Result) -> bool:
+    return any(
+        check.target == sample.target and check.verdict != "grader_error" for check in failures(result)
+    )
+
+
+def _uncaught(sample: Sample, result: Result) -> Iterator[str]:
+    yield from grader_errors(f"mistakes/{sample.name}", result)
+    if all(check.target != sample.target for check in result.checks):
+        yield f"mistakes/{sample.name}: no check has the target {sample.target}. Set TARGET in the sample."
+    elif not _is_caught(sample, result):
+        yield f"mistakes/{sample.name} passes every check of {sample.target}."
+
+
+def _spread(sample: Sample, result: Result, checks: dict[str, Check]) -> Iterator[str]:
+    for check in failures(result):
+        if check.verdict != "grader_error" and sample.target not in (check.target, *checks[check.id].needs):
+            yield (
+                f"mistakes/{sample.name} also fails {check.id}, a check of {check.target}. "
+                f'Take its arguments from the reference, or declare needs="{sample.target}".'
+            )
+
+
+def _misleading(sample: Sample, result: Result) -> Iterator[str]:
+    for check in result.checks:
+        if check.hint and check.hint != sample.hint:
+            yield f"mistakes/{sample.name} gets the hint of {check.mistake} on {check.id}."
+    if _is_caught(sample, result) and all(check.hint != sample.hint for check in result.checks):
+        yield (
+            f"mistakes/{sample.name} does not get its hint. "
+            "Does another mistake fail in just the same way, or does its failure depend on luck?"
+        )
+
+
+def audit_junk(bench: Bench) -> Finding:
+    stub = stub_submission(bench.grader.assignment)
+    submissions = [
+        Submission({name: _returning(junk, source) for name, source in stub.files.items()}) for junk in JUNK
+    ]
+    problems = [
+        problem
+        for junk, result in zip(JUNK, bench.grade("Grading junk", submissions), strict=True)
+        for problem in grader_errors(f"When every function returns {junk}", result)
+    ]
+    return Finding("None, empty values and wrong types never give grader_error.", problems)
+
+
+def _returning(junk: str, stub: bytes) -> bytes:
+    """The stub, with everything that is left to write returning `junk`."""
+
+    class Filler(ast.NodeTransformer):
+        def __init__(self, statement: str) -> None:
+            self.statement = statement
+
+        def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
+            return Filler("pass" if node.name == "__init__" else f"return {junk}").generic_visit(node)
+
+        def visit_Raise(self, node: ast.Raise) -> ast.AST:
+            unwritten = ast.unparse(node) == "raise NotImplementedError"
+            return ast.parse(self.statement).body[0] if unwritten else node
+
+    return ast.unparse(Filler("pass").visit(ast.parse(stub))).encode()

@@ -1,0 +1,69 @@
+"""Test the graders against the reference, the stub, samples and mutants."""
+
+import argparse
+from textwrap import indent
+from typing import TYPE_CHECKING
+
+from fairmark.cli.grade import _count, _seed
+from fairmark.errors import GraderError
+from fairmark.text import plural, printable
+
+if TYPE_CHECKING:
+    from fairmark.authoring.audit_bench import Finding
+
+QUICK_SEEDS = 2
+MAX_PROBLEMS_SHOWN = 30
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("assignment", nargs="?", metavar="ASSIGNMENT", help="default: all")
+    parser.add_argument("--seed", type=_seed, default=0, metavar="N", help="the first seed (default: 0)")
+    parser.add_argument(
+        "--seeds",
+        type=_count,
+        metavar="N",
+        help=f"how many seeds correct samples meet (default: {QUICK_SEEDS})",
+    )
+    parser.add_argument("--mutants", action="store_true", help="grade mutants of the solution, not samples")
+    parser.add_argument("--jobs", type=_count, metavar="N", help="how many to grade at once (default: cores)")
+    parser.add_argument(
+        "-k", default="", metavar="TEXT", help="only samples, or mutated functions, with TEXT in their name"
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    from fairmark.authoring.audit import Options, audit
+    from fairmark.course import find_course
+    from fairmark.grading.pool import available_cores
+
+    course = find_course(args.course)
+    assignments = [
+        course.assignment(name) for name in ([args.assignment] if args.assignment else course.names)
+    ]
+    if not assignments:
+        raise GraderError(f"{course.root} has no assignments. Start one with `fairmark new NAME`.")
+    seeds = range(args.seed, args.seed + (args.seeds or (1 if args.mutants else QUICK_SEEDS)))
+    options = Options(seeds, args.jobs or available_cores(), args.mutants, args.k)
+    problems, broken = 0, []
+    for assignment in assignments:
+        print(assignment.name, flush=True)
+        try:
+            for finding in audit(assignment, options):
+                problems += len(finding.problems)
+                _show(finding)
+        except GraderError as error:  # The other assignments can still be audited.
+            broken.append(f"{assignment.name} cannot be audited. {error}")
+    if problems or not broken:
+        print(f"The audit found {plural(problems, 'problem')}." if problems else "The audit passed.")
+    if broken:
+        raise GraderError("\n".join(broken))
+    return int(bool(problems))
+
+
+def _show(finding: "Finding") -> None:
+    items = finding.problems[:MAX_PROBLEMS_SHOWN]
+    if more := len(finding.problems) - len(items):
+        items.append(f"... and {more:,} more.")
+    lines = [f"  {'FAILED' if finding.problems else 'ok':6}  {finding.claim}"]
+    lines += [indent(item, " " * 12)[2:] for item in (*items, *finding.remarks)]
+    print(printable("\n".join(lines)), flush=True)
