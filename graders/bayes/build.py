@@ -15,6 +15,7 @@ from sklearn.naive_bayes import MultinomialNB
 from fairmark.errors import GraderError
 from fairmark.sandbox.provided import archive_members
 
+ARCHIVE = "data/bayes/movies_reviews.tar.gz"
 HIGHEST_MARK = 0.75
 MARGIN = 0.03
 
@@ -41,22 +42,26 @@ UNSOUND = {
 BANDS = (1, 20)  # The odds up to which the answer is neutral: the least and the most that the handout allows.
 
 
+def one_and_five_stars(pairs):
+    starred = {text: corpora.five_classes(rating) + 1 for rating, text in pairs}
+    return {text: stars for text, stars in starred.items() if stars in LABELS}
+
+
 def build(course, reference):
     unseen = corpora.not_given(course, corpora.sentences(course, "movies", reserved=True))
-    starred = ((corpora.five_classes(rating) + 1, text) for rating, text in unseen)
-    truth = {text: LABELS[stars] for stars, text in starred if stars in LABELS}
-    yield HELD_OUT, json.dumps(truth, indent=0) + "\n"
-
-    members = archive_members(course / "data/bayes/movies_reviews.tar.gz")
-    names = ((re.fullmatch(r".*-([15])-\d+", path.stem), data) for path, data in members)
-    stars, texts = zip(
-        *[(name[1], data.decode(errors="replace")) for name, data in names if name], strict=True
-    )
+    truth = {text: LABELS[stars] for text, stars in one_and_five_stars(unseen).items()}
+    training = one_and_five_stars(corpora.sentences(course, "movies"))
+    provided = {data.decode(errors="replace") for _, data in archive_members(course / ARCHIVE)}
+    # Trained on one kind of review and tested on another, a sound classifier scores close to chance.
+    alike = provided <= set(training)
+    if alike:
+        training = {text: stars for text, stars in training.items() if text in provided}
+    yield HELD_OUT, json.dumps({"train": {} if alike else training, "test": truth}, indent=0) + "\n"
 
     def scores(designs):
         for name, features in designs.items():
             counter = CountVectorizer(analyzer=features)
-            model = MultinomialNB().fit(counter.fit_transform(texts), stars)
+            model = MultinomialNB().fit(counter.fit_transform(training), list(training.values()))
             odds = np.diff(model.predict_joint_log_proba(counter.transform(truth))).ravel()
             for band in BANDS:
                 said = np.select([odds > math.log(band), odds < -math.log(band)], [LABELS[5], LABELS[1]], "")

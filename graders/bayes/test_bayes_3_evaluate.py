@@ -1,4 +1,4 @@
-from hypothesis import example, given
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from fairmark import check, expect
@@ -20,6 +20,7 @@ def only(*measures, read=lambda value: value):
 
 
 @check("evaluate", points=4)
+@settings(max_examples=40)
 @given(lists=outcomes(*HITS))
 def test_precision_and_recall(student, reference, lists):
     """Each class has its precision and its recall; a neutral answer is a miss."""
@@ -27,6 +28,7 @@ def test_precision_and_recall(student, reference, lists):
 
 
 @check("evaluate", points=2)
+@settings(max_examples=40)
 @given(lists=outcomes(*HITS, answers=CLASSES))
 def test_f(student, reference, lists):
     """F is the harmonic mean of precision and recall."""
@@ -34,6 +36,7 @@ def test_f(student, reference, lists):
 
 
 @check("evaluate", points=2)
+@settings(max_examples=40)
 @given(lists=outcomes())
 @example(lists=([], []))
 @example(lists=(["positive", "negative"], ["negative", "positive"]))

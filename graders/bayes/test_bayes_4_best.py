@@ -27,10 +27,10 @@ def rearranged(texts):
     return corpora.Corpus({5: styled, 1: dealt}, {})
 
 
-def is_a_copy(student, best, answers):
+def is_a_copy(student, files, best, answers):
     """Whether nothing tells the two apart. A feature that changes even one answer is enough."""
     with suppress(Failure, AttributeError):  # A classifier that works is no copy of one that cannot be built.
-        base, _ = trained(student, {})
+        base, _ = trained(student, files)
         if any(opinion(base, text) != said for text, said in answers.items()):
             return False
         if disagree(base, best, (style(text) for style in STYLES for text in list(answers)[:200])):
@@ -48,11 +48,14 @@ def disagree(base, best, texts):
 @check(BEST, points=7, hidden=True, needs=[TRAIN, CLASSIFY], seconds=30)
 def test_held_out(student, course, seed):
     """The best classifier reaches the pass mark on unseen reviews, and is no copy of the first."""
-    truth = read(course / HELD_OUT)
-    best, _ = trained(student, {}, BEST)
+    training, truth = (read(course / HELD_OUT)[part] for part in ("train", "test"))
+    # With no training reviews listed there are no files, and the provided ones stay.
+    reviews = {stars: [text for text in training if training[text] == stars] for stars in (5, 1)}
+    files = corpora.Corpus(reviews, {}).files()
+    best, _ = trained(student, files, BEST)
     texts = random.Random(seed).sample(list(truth), len(truth))
     answers = {text: str(meaning(best.classify(text))) for text in texts}
     score = macro_f([truth[text] for text in texts], list(answers.values()))
     leaderboard("macro F", score)
     expect_score(score, what="the macro F", at_least=read(course / MARKS)["best_f"])
-    assert not is_a_copy(student, best, answers), "It gives the same answers as bayes.py on every text tried."
+    assert not is_a_copy(student, files, best, answers), "It answers every text just as bayes.py does."
