@@ -1,6 +1,7 @@
 """Runs checks on one program, and makes sure that a failure is the fault of the call that is shown."""
 
 import pickle
+import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -86,11 +87,15 @@ class Attempt:
         self.statistical_tests = 0
 
     def __enter__(self) -> "Attempt":
+        # Examining a wrong value makes libraries warn, which is of no use to anyone.
+        self.quiet = warnings.catch_warnings(action="ignore")
+        self.quiet.__enter__()
         return self
 
     def __exit__(self, *_: object) -> None:
         self.student.close()
         self.reference.close()
+        self.quiet.__exit__(None, None, None)
 
     def budget(self, check: Check, record: Record) -> Budget:
         limit = check.seconds or self.setting.assignment.settings.limits.seconds

@@ -17,6 +17,7 @@ import pytest
 
 from fairmark.course import Assignment
 from fairmark.errors import GraderError
+from fairmark.result import CheckResult, Verdict
 from fairmark.submission.starter import Starter
 
 # The engine runs the checks itself, so pytest needs none of the plugins that run or report.
@@ -41,6 +42,11 @@ class Check:
     wants: tuple[str, ...]  # The fixtures and parameters that it takes.
     parameters: dict[str, Any] = field(repr=False)
     fixtures: Mapping[str, Sequence[Any]] = field(repr=False)
+
+    def unjudged(self, verdict: Verdict) -> CheckResult:
+        """A result with no points yet."""
+        about = {name: getattr(self, name) for name in ("id", "title", "target", "extra", "hidden")}
+        return CheckResult(**about, verdict=verdict, score=0.0, max_score=self.points)
 
     def arguments(self, given: dict[str, Any], made: dict[Any, Any]) -> dict[str, Any]:
         """`given` holds the engine's fixtures, and `made` the author's own that have been evaluated."""
@@ -68,6 +74,9 @@ class Check:
 
 
 def collect(assignment: Assignment, starters: Sequence[Starter]) -> list[Check]:
+    for path in assignment.graders.glob("*.py"):  # Another course may have had a module of the same name.
+        if f"{os.sep}graders{os.sep}" in str(getattr(sys.modules.get(path.stem), "__file__", "")):
+            del sys.modules[path.stem]
     collector = _Collector()
     folder = str(assignment.graders)
     arguments = [folder, "-c", os.devnull, f"--rootdir={folder}", f"--confcutdir={assignment.root}"]

@@ -34,16 +34,7 @@ class Verdicts:
     def judged(self, check: Check) -> CheckResult:
         if check in self.results:
             return self.results[check]
-        result = self.results[check] = CheckResult(
-            id=check.id,
-            title=check.title,
-            target=check.target,
-            verdict="manual",
-            score=0.0,
-            max_score=check.points,
-            extra=check.extra,
-            hidden=check.hidden,
-        )
+        result = self.results[check] = check.unjudged("manual")
         if check.manual:
             return result
         # Hidden checks come last, so code under test cannot repeat their inputs in a message that is shown.

@@ -1,3 +1,4 @@
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -31,7 +32,7 @@ def test_counts(student, reference, text):
 @check("quadruple", points=2, needs="double")
 def test_quadruple(student):
     """A number is quadrupled."""
-    assert student.quadruple(3) == 12
+    assert student.quadruple(3) == pytest.approx(12)
 
 
 @check("flip", points=2)
