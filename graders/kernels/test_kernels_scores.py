@@ -45,22 +45,27 @@ def test_svc_validation(student, vectors, marks):
     expect_validation(student.train_svc(vectors.train, vectors.train_labels), vectors, marks)
 
 
+def expect_linear_odds(model, start, end):
+    """Gives the change in the log odds of class 1 from one point to the other."""
+    chances = model.predict_proba(np.linspace(start, end, 3))
+    odds = np.log(chances[:, 1] / chances[:, 0])
+    expect(odds[1], (odds[0] + odds[2]) / 2, abs=1e-4, what="the log odds midway between two points")
+    return odds[2] - odds[0]
+
+
 @check("train_logistic", points=1, extra=True)
 def test_logistic(student, seed):
     """The model is a logistic regression: its log odds are linear in the features."""
-    model = student.train_logistic(*separable(seed))
-    chances = model.predict_proba(np.array([[-0.1, 0.8], [0, 0.7], [0.1, 0.6]]))
-    odds = np.log(chances[:, 1] / chances[:, 0])
-    assert odds[2] > odds[0], "The chance of class 1 does not rise toward the points of class 1."
-    expect(
-        odds[1], (odds[0] + odds[2]) / 2, rel=1e-4, abs=1e-4, what="the log odds midway between two points"
-    )
+    rise = expect_linear_odds(student.train_logistic(*separable(seed)), (-0.1, 0.8), (0.1, 0.6))
+    assert rise > 0, "The chance of class 1 does not rise toward the points of class 1."
 
 
 @check("train_logistic", points=3, extra=True, hidden=True)
 def test_logistic_validation(student, vectors, marks):
     """On TF-IDF vectors, the logistic regression reaches the pass mark on a validation set."""
-    expect_validation(student.train_logistic(vectors.train, vectors.train_labels), vectors, marks)
+    model = student.train_logistic(vectors.train, vectors.train_labels)
+    expect_linear_odds(model, 0 * vectors.test[0], vectors.test.mean(axis=0) / 10)
+    expect_validation(model, vectors, marks)
 
 
 @check(
