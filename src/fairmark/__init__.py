@@ -4,11 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from fairmark.checks.distribution import expect_distribution, expect_independent
+    from fairmark.checks.distribution import expect_distribution
     from fairmark.checks.expect import expect, expect_output, expect_score
     from fairmark.checks.failure import Failure
     from fairmark.checks.figures import plot_of
     from fairmark.checks.heldout import hold_out
+    from fairmark.checks.independence import expect_independent
     from fairmark.checks.programs import code, draws, fresh, is_a, names_used, observe, run, submitted
     from fairmark.checks.scoring import check, leaderboard, part
 
@@ -35,11 +36,12 @@ __all__ = [
 ]
 
 _MODULES = {
-    "distribution": ("expect_distribution", "expect_independent"),
+    "distribution": ("expect_distribution",),
     "expect": ("expect", "expect_output", "expect_score"),
     "failure": ("Failure",),
     "figures": ("plot_of",),
     "heldout": ("hold_out",),
+    "independence": ("expect_independent",),
     "programs": ("code", "draws", "fresh", "is_a", "names_used", "observe", "run", "submitted"),
     "scoring": ("check", "leaderboard", "part"),
 }

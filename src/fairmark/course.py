@@ -14,23 +14,28 @@ from fairmark.errors import FairmarkError, GraderError
 PRIVATE_FOLDERS = ("solutions", "graders", "fixtures")
 KIT_RECORDING = "recording.bin"
 
+Amount = Annotated[float, msgspec.Meta(ge=0)]
 Positive = Annotated[float, msgspec.Meta(gt=0)]
 
 
 class Limits(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    seconds: Positive = 5  # For one check, on top of a multiple of the reference's time.
-    load_seconds: Positive = 3  # For one top-level statement.
-    memory_mb: Positive = 1024
-    disk_mb: Positive = 100
+    seconds: Amount = Annotated[float, msgspec.Meta(ge=0)]
+Positive = 5  # For one check, on top of a multiple of the reference's time.
+    load_seconds: Amount = Annotated[float, msgspec.Meta(ge=0)]
+Positive = 3  # For one top-level statement.
+    memory_mb: Amount = Annotated[float, msgspec.Meta(ge=0)]
+Positive = 1024
+    disk_mb: Amount = Annotated[float, msgspec.Meta(ge=0)]
+Positive = 100
 
 
 class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """The contents of `assignment.toml`."""
 
     title: str
-    points: float
+    points: Amount
     files: Annotated[list[str], msgspec.Meta(min_length=1)]
-    extra: float = 0
+    extra: Amount = 0
     libraries: list[str] = []
     warm_up: str = ""
     notebook: bool = False
@@ -67,6 +72,10 @@ class Assignment:
     def is_kit(self) -> bool:
         """Whether a recording stands in for the solution."""
         return (self.graders / KIT_RECORDING).is_file()
+
+    def slip(self, word: str, problem: str) -> GraderError:
+        """An error at the line of `assignment.toml` that has this key or value."""
+        return _slip(self.graders / "assignment.toml", word, problem)
 
 
 @dataclass(frozen=True)
@@ -114,25 +123,34 @@ def find_course(named: Path | None = None, untrusted: Iterable[Path] = ()) -> Co
     raise FairmarkError("There is no course here or in a folder above. Name one with --course.")
 
 
+def _slip(path: Path, word: str, problem: str) -> GraderError:
+    pattern = re.compile(rf"""(^|[\s"'\[{{,]){re.escape(word)}["']?\s*([=\],#]|$)""")
+    lines = path.read_text(encoding="utf-8-sig", errors="replace").split("\n")
+    number = next((number for number, line in enumerate(lines, 1) if word and pattern.search(line)), 1)
+    return GraderError(f"{path} line {number}: {problem}")
+
+
 def _read_settings(path: Path) -> Settings:
-    text = path.read_text(encoding="utf-8-sig", errors="replace")
-
-    def slip(problem: str, word: str) -> GraderError:
-        pattern = re.compile(rf"""(^|[\s"'\[{{,]){re.escape(word)}["']?\s*([=\],]|$)""")
-        lines = [number for number, line in enumerate(text.split("\n"), 1) if pattern.search(line)]
-        return GraderError(f"{path} line {lines[0] if word and lines else 1}: {problem}")
-
     try:
-        settings = msgspec.toml.decode(text, type=Settings)
+        table = msgspec.toml.decode(path.read_text(encoding="utf-8-sig", errors="replace"))
+    except msgspec.DecodeError as error:
+        line = re.search(r"line (\d+)", str(error))
+        raise GraderError(f"{path} line {line[1] if line else 1}: {error}") from None
+    for name, inner in table.items():
+        for key, value in inner.items() if isinstance(inner, dict) else ():
+            if key in Settings.__struct_fields__:
+                raise _slip(path, key, f"{key} must stand above the first [table], or it belongs to that.")
+            if name == "provides" and not isinstance(value, str):
+                raise _slip(path, key, 'write "name.txt" = "path/in/course.txt", with both in quotes.')
+    try:
+        settings = msgspec.convert(table, Settings)
     except msgspec.ValidationError as error:
         keys = re.findall(r"field `(\w+)`", str(error)) or re.findall(r"\.(\w+)[^.]*`$", str(error))
-        raise slip(str(error), keys[0] if keys else "") from None
-    except msgspec.DecodeError as error:
-        raise GraderError(f"{path}: {error}") from None
+        raise _slip(path, keys[0] if keys else "", str(error)) from None
     for name in (*settings.files, *settings.public, *settings.provides, *settings.provides.values()):
         if PurePosixPath(name).is_absolute() or ".." in PurePosixPath(name).parts:
-            raise slip(f"{name!r} must be a relative path with no '..'.", name)
+            raise _slip(path, name, f"{name!r} must be a relative path with no '..'.")
     for name in settings.files:
         if not re.fullmatch(r"\w+\.py", name):
-            raise slip(f"{name!r} must be the name of a Python module, such as 'work.py'.", name)
+            raise _slip(path, "files", f"{name!r} must be the name of a Python module, such as 'work.py'.")
     return settings

@@ -34,12 +34,7 @@ def correct_samples(assignment: Assignment) -> list[Sample]:
 
 
 def mistake_samples(assignment: Assignment) -> list[Sample]:
-    samples = _samples(assignment, "mistakes")
-    for sample in samples:
-        if not (sample.hint and sample.target):
-            path = assignment.fixtures / "mistakes" / sample.name
-            raise GraderError(f"{path} line 1: a mistake needs a docstring, and a function or a TARGET.")
-    return samples
+    return _samples(assignment, "mistakes")
 
 
 def _samples(assignment: Assignment, kind: str) -> list[Sample]:
@@ -52,20 +47,27 @@ def _samples(assignment: Assignment, kind: str) -> list[Sample]:
     for path in sorted((assignment.fixtures / kind).glob("[!._]*")):
         if path.is_dir() or path.suffix == ".py":
             try:
-                samples.append(_sample(path, reference))
+                samples.append(_sample(path, reference, is_mistake=kind == "mistakes"))
             except (SyntaxError, GraderError) as error:
                 place = f"{path / PATCH if path.is_dir() else path} line {getattr(error, 'lineno', 1)}"
                 raise GraderError(f"{place}: {getattr(error, 'msg', error)}") from None
     return samples
 
 
-def _sample(path: Path, reference: Submission) -> Sample:
+def _sample(path: Path, reference: Submission, is_mistake: bool) -> Sample:
     files = read_submission(path).files if path.is_dir() else {PATCH: path.read_bytes()}
     source = files.pop(PATCH, b"").decode("utf-8-sig")
     notebooks = {name.removesuffix(".ipynb") + ".py" for name in files if name.endswith(".ipynb")}
     base = Submission({name: data for name, data in reference.files.items() if name not in notebooks} | files)
     patch = _Patch(base, source)
-    return Sample(path.stem, patch.apply(), patch.hint, patch.target)
+    submission = patch.apply()
+    if is_mistake and not patch.hint:
+        raise GraderError("a mistake needs a docstring, which is its hint.")
+    if is_mistake and not patch.target:
+        names = ", ".join(node.name for node in patch.statements if isinstance(node, Definition))
+        unknown = f" The solution has no {names}." if names else ""
+        raise GraderError(f"a mistake must replace a function of the solution, or name its TARGET.{unknown}")
+    return Sample(path.stem, submission, patch.hint, patch.target)
 
 
 def patched(submission: Submission, source: str) -> Submission:

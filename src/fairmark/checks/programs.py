@@ -5,7 +5,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from fairmark.checks.failure import Failure
 from fairmark.checks.show import ARGUMENT_LIMIT, kind_of, show, show_call
 from fairmark.errors import GraderError
 from fairmark.grading.case import current
@@ -149,18 +148,11 @@ def code(source: str) -> Code:
 def names_used(function: Callable[..., Any]) -> set[str]:
     """The global and attribute names in a function, and in the student's functions that it reaches."""
     remote = _remote(function, "names_used")
-    return set(_unseen(remote, operations.names_used))
+    return set(inside(remote, operations.names_used))
 
 
-def inside(handle: Handle, function: Callable[..., Any], *args: Any) -> Any:
-    """Apply one of the sandbox's own functions to the object behind a handle."""
-    if not isinstance(handle, Handle):
-        raise Failure(f"An object was expected, not {kind_of(handle)}.")
-    return _unseen(handle, function, *args)
-
-
-def _unseen(subject: Remote, function: Callable[..., Any], *args: Any) -> Any:
-    """A request that is no call of the student's, and so is shown only if it fails."""
+def inside(subject: Remote, function: Callable[..., Any], *args: Any) -> Any:
+    """Apply one of the sandbox's own functions to something there. It is shown only if it fails."""
     calls = current().calls
     message = (function, subject, *args)
     call = perform(subject._route, function.__name__, lambda: f"Examining {subject!r}", message)

@@ -182,7 +182,10 @@ class Attempt:
             raise GraderError(describe_slip(error, root, check.place)) from None
         cases.running.append(case)
         try:
-            check.body(**arguments)
+            if check.body(**arguments) is not None:
+                raise GraderError(
+                    f"{check.place}: a check fails through assert or expect, and returns nothing."
+                )
         except (GraderError, ImportError) as error:
             raise GraderError(describe_slip(error, root, check.place)) from None
         except FAULTS as error:

@@ -2,7 +2,6 @@
 
 import copy
 import inspect
-import math
 import os
 import re
 import sys
@@ -17,6 +16,7 @@ import pytest
 
 from fairmark.course import Assignment
 from fairmark.errors import GraderError
+from fairmark.grading.slips import DEFAULTS, refuse_lost_checks, slips
 from fairmark.result import CheckResult, Verdict
 from fairmark.submission.starter import Starter
 
@@ -55,8 +55,8 @@ class Check:
     def _own(self, name: str, given: dict[str, Any], made: dict[Any, Any]) -> Any:
         if name in self.parameters:
             return copy.deepcopy(self.parameters[name])
-        if name not in self.fixtures:
-            raise GraderError(f"{self.place}: there is no fixture {name!r}.")
+        if name not in self.fixtures or self.fixtures[name][-1].func.__module__.startswith("_pytest"):
+            raise GraderError(f"{self.place}: there is no fixture {name!r}. Checks cannot use pytest's own.")
         fixture = self.fixtures[name][-1]
         if inspect.isgeneratorfunction(fixture.func) or {"student", "reference", "request"} & {
             *fixture.argnames
@@ -77,6 +77,7 @@ def collect(assignment: Assignment, starters: Sequence[Starter]) -> list[Check]:
     for path in assignment.graders.glob("*.py"):  # Another course may have had a module of the same name.
         if f"{os.sep}graders{os.sep}" in str(getattr(sys.modules.get(path.stem), "__file__", "")):
             del sys.modules[path.stem]
+    refuse_lost_checks(assignment.graders)
     collector = _Collector()
     folder = str(assignment.graders)
     arguments = [folder, "-c", os.devnull, f"--rootdir={folder}", f"--confcutdir={assignment.root}"]
@@ -110,9 +111,14 @@ class _Collector:
         self.items: list[pytest.Item] = []
         self.errors: list[BaseException] = []
 
-    def pytest_exception_interact(self, call: pytest.CallInfo[Any]) -> None:
+    def pytest_exception_interact(self, node: pytest.Collector, call: pytest.CallInfo[Any]) -> None:
         if call.excinfo:
             error = call.excinfo.value
+            if isinstance(error, pytest.fail.Exception):  # pytest's own complaint, which names no line.
+                name = re.search(r"\btest\w*", str(error))
+                lines = node.path.read_text(encoding="utf-8").split("\n")
+                line = next((n for n, text in enumerate(lines, 1) if name and f"def {name[0]}" in text), 1)
+                error = GraderError(f"{node.path} line {line}: {error}")
             self.errors.append(
                 error.__cause__ or error if isinstance(error, pytest.Collector.CollectError) else error
             )
@@ -140,36 +146,18 @@ def describe_slip(error: BaseException, course: Path, place: str = "") -> str:
         if Path(frame.filename).is_relative_to(course / "graders"):
             place = f"{frame.filename} line {frame.lineno}"
     text = str(error) if isinstance(error, GraderError) else f"{type(error).__name__}: {error}"
-    return text if text.startswith(place) else f"{place}: {text}"
+    return text if text.startswith(str(course)) else f"{place}: {text}"
 
 
 def read_check(item: Any, assignment: Assignment, starters: Sequence[Starter]) -> Check:
     test = item.function
     body = test.hypothesis.inner_test if hasattr(test, "hypothesis") else test
     place = f"{item.path} line {inspect.unwrap(body).__code__.co_firstlineno}"
+    for slip in slips(item, body, starters):
+        raise GraderError(f"{place}: {item.name} {slip}")
     marker = item.get_closest_marker("check")
-
-    def require(condition: object, problem: str) -> None:
-        if not condition:
-            raise GraderError(f"{place}: {item.name} {problem}")
-
-    require(marker, "has no @check, so it would count for nothing.")
-    require(item.cls is None, "must be a function, not a method.")
-    require(not any(map(item.get_closest_marker, ("skip", "skipif", "xfail"))), "cannot be skipped.")
-    require(body.__doc__ and body.__doc__.strip(), "needs a docstring, which is its title.")
-    options = {"hidden": False, "extra": False, "manual": False, "needs": (), "seconds": None} | marker.kwargs
-    target, points, needs = next(iter(marker.args), ""), options.get("points"), options["needs"]
-    require(
-        type(points) in (int, float) and 0 <= points < math.inf, "needs points that are a number, 0 or more."
-    )
-    needs = (needs,) if isinstance(needs, str) else tuple(needs)
-    names = {name for starter in starters for name in starter.names}
-    for name in (target, *needs):
-        require(isinstance(name, str), "must name its target as text, such as 'train'.")
-        require(
-            options["manual"] or name in names or "." in name,
-            f"names {name!r}, which is no function, method or file of the assignment.",
-        )
+    options = DEFAULTS | marker.kwargs
+    needs = options["needs"]
     parameters = item.callspec.params if hasattr(item, "callspec") else {}
     title = " ".join(re.split(r"\n\s*\n", body.__doc__.strip())[0].split())
     for name, value in parameters.items():
@@ -177,12 +165,12 @@ def read_check(item: Any, assignment: Assignment, starters: Sequence[Starter]) -
     return Check(
         id=f"{item.path.relative_to(assignment.graders).as_posix()}::{item.name}",
         title=title,
-        target=str(target),
-        points=float(points),
-        hidden=bool(options["hidden"]),
-        extra=bool(options["extra"]),
-        manual=bool(options["manual"]),
-        needs=needs,
+        target=marker.args[0],
+        points=float(options["points"]),
+        hidden=options["hidden"],
+        extra=options["extra"],
+        manual=options["manual"],
+        needs=(needs,) if isinstance(needs, str) else tuple(needs),
         seconds=options["seconds"],
         place=place,
         test=test,

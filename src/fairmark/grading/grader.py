@@ -54,7 +54,7 @@ class Grader:
 
     def __exit__(self, *_: object) -> None:
         self.launcher.close()
-        if "checks" in vars(self) and not self.items:
+        if "fairmark.grading.collect" in sys.modules and not self.items:
             from fairmark.grading.collect import forget_modules
 
             forget_modules(self.assignment)
@@ -80,6 +80,9 @@ class Grader:
     def checks(self) -> list["Check"]:
         from fairmark.grading.collect import collect, read_check
 
+        for name in self.assignment.settings.public:
+            if not (self.assignment.root / name).exists():
+                raise self.assignment.slip(name, f"{name} does not exist. Does `fairmark build` make it?")
         given = [read_check(item, self.assignment, self.starters) for item in self.items]
         return given or collect(self.assignment, self.starters)
 

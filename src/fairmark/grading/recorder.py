@@ -58,6 +58,9 @@ class _Recorder:
         """Run a case on the reference, which must pass it, and keep what it was asked and answered."""
         budget = Budget(REFERENCE_SECONDS)
         case = self.reference.run(self.check, Record(), RecordedCase(inputs), budget).case
+        for statement, what in self.reference.host.skips.items():
+            place = self.reference.host.package.statements[statement].place
+            raise GraderError(f"{self.setting.assignment.solutions / place}: the solution {what}")
         for fault in case.faults:
             if fault.detail.startswith("UnsatisfiedAssumption"):
                 return None

@@ -1,6 +1,7 @@
 """One submission's verdicts: each check's outcome, with its hint or its root cause."""
 
 from collections.abc import Callable, Sequence
+from itertools import dropwhile
 
 from fairmark.errors import GraderError
 from fairmark.grading import hints
@@ -87,11 +88,13 @@ def _fill(result: CheckResult, outcome: Outcome) -> None:
     result.figures = outcome.case.figures
     if not faults:
         return
-    lost = iter(outcome.case.parts_failed)
-    messages = [
-        f"{fault.part} (-{number(next(lost))}): {fault.message}" if fault.part else fault.message
-        for fault in faults
-    ]
+    lost, messages = iter(outcome.case.parts_failed), []
+    shown: list[str] = []
+    for fault in faults:  # Parts that share their calls show them once.
+        *calls, last = fault.message.split("\n")
+        text = "\n".join([*dropwhile(shown.__contains__, calls), last])
+        messages.append(f"{fault.part} (-{number(next(lost))}): {text}" if fault.part else text)
+        shown += calls
     if outcome.earlier:
         messages = [shorten("\n".join(outcome.earlier), 3000), *messages, LEFTOVER_STATE]
     result.message = printable(shorten("\n".join(messages), 10_000))

@@ -6,6 +6,7 @@ import socket
 import sys
 import tempfile
 from collections.abc import Iterable
+from importlib.util import find_spec
 from pathlib import Path
 
 from fairmark.course import PRIVATE_FOLDERS, Assignment, packaged_course
@@ -25,6 +26,13 @@ class Launcher:
         self.confined: bool | None = None  # Until it is known.
         self.secrets = [assignment.root, packaged_course(), *(path.resolve() for path in private)]
         settings = assignment.settings
+        for source in settings.provides.values():
+            if not (assignment.root / source).exists():
+                raise assignment.slip(source, f"{assignment.root / source} does not exist.")
+        for library in settings.libraries:
+            if not find_spec(library.partition(".")[0]):
+                raise assignment.slip(library, f"the library {library} is not installed.")
+        self.assignment = assignment
         self.home = Path(tempfile.mkdtemp(prefix="fairmark-")).resolve()
         # A sandbox that runs as another user must pass through these, but may not list them.
         for name, mode in {
