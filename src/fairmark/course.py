@@ -19,14 +19,10 @@ Positive = Annotated[float, msgspec.Meta(gt=0)]
 
 
 class Limits(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    seconds: Amount = Annotated[float, msgspec.Meta(ge=0)]
-Positive = 5  # For one check, on top of a multiple of the reference's time.
-    load_seconds: Amount = Annotated[float, msgspec.Meta(ge=0)]
-Positive = 3  # For one top-level statement.
-    memory_mb: Amount = Annotated[float, msgspec.Meta(ge=0)]
-Positive = 1024
-    disk_mb: Amount = Annotated[float, msgspec.Meta(ge=0)]
-Positive = 100
+    seconds: Positive = 5  # For one check, on top of a multiple of the reference's time.
+    load_seconds: Positive = 3  # For one top-level statement.
+    memory_mb: Positive = 1024
+    disk_mb: Positive = 100
 
 
 class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

@@ -183,9 +183,7 @@ class Attempt:
         cases.running.append(case)
         try:
             if check.body(**arguments) is not None:
-                raise GraderError(
-                    f"{check.place}: a check fails through assert or expect, and returns nothing."
-                )
+                raise GraderError(f"{check.place}: a check must use assert or expect, not return.")
         except (GraderError, ImportError) as error:
             raise GraderError(describe_slip(error, root, check.place)) from None
         except FAULTS as error:
