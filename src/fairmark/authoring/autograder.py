@@ -13,7 +13,7 @@ from fairmark.classroom.sheet import write_atomically
 from fairmark.course import Assignment, Course
 from fairmark.errors import FairmarkError, SubmissionRefused
 from fairmark.result import CheckResult, Result
-from fairmark.text import exact_sum
+from fairmark.text import exact_sum, printable
 from fairmark.views import gradescope
 
 if TYPE_CHECKING:
@@ -72,7 +72,6 @@ class _Run:
 
     def grade(self) -> None:
         from fairmark.submission.files import read_submission
-        from fairmark.views.terminal import Terminal
 
         signal.signal(signal.SIGTERM, self.time_is_up)
         grader = _grader(self.root, self.options, self.options.confine)
@@ -83,17 +82,14 @@ class _Run:
             return
         with grader:
             for check in grader.checks:
-                self.checks[check.id] = CheckResult(
-                    **{name: getattr(check, name) for name in ("id", "title", "target", "extra", "hidden")},
-                    verdict="manual" if check.manual else "grader_error",
-                    score=0,
-                    max_score=check.points,
-                )
+                self.checks[check.id] = check.unjudged("manual" if check.manual else "grader_error")
             result = grader.grade(submission, report=self.report)
             self.write(gradescope.results(result, self.options.hidden), last=True)
         # Only staff see this.
         print(*(f"{name}: {value}" for name, value in result.provenance.items()), sep="\n")
-        Terminal(show_hidden=True).summary(result)
+        for outcome in result.checks:
+            if outcome.message and (outcome.hidden or outcome.verdict == "grader_error"):
+                print(printable(f"\n{outcome.id}: {outcome.verdict}\n{outcome.message}"))
 
     def report(self, check: CheckResult) -> None:
         self.checks[check.id] = check

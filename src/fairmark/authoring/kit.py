@@ -9,7 +9,7 @@ from pathlib import Path
 
 from fairmark.authoring import kit_start
 from fairmark.authoring.rehearsal import rehearse
-from fairmark.authoring.samples import correct_samples
+from fairmark.authoring.samples import correct_samples, stub_submission
 from fairmark.authoring.shipping import copy_files, require_solutions, ship_engine, template, write_text
 from fairmark.authoring.strip import public_sources
 from fairmark.course import KIT_RECORDING, Assignment, Course
@@ -114,15 +114,8 @@ def _record(assignment: Assignment, checks: Sequence[Check], draft: Path) -> byt
             _require_same([check for check in checks if not check.hidden], grader.checks)
             grader.prepare(jobs=1)  # A worker would keep its strays to itself.
             rehearse(grader)
-            for sample in correct_samples(stripped):
-                grader.grade(sample.submission, lambda check: "reference" in check.wants)
-            for check in grader.checks:
-                if check.id in grader.setting.strays:
-                    raise GraderError(
-                        f"{check.place}: what {check.id} asks the reference depends on what the student's "
-                        "code returned, and a kit has only recorded answers. Ask the reference first, "
-                        "or make the check hidden."
-                    )
+            _require_unsolved(grader)
+            _require_no_strays(grader)
             return dump_recording(_anonymous(grader.recording))
     except GraderError as error:
         problem = str(error).replace(str(draft), str(assignment.root))
@@ -137,6 +130,29 @@ def _require_same(public: Sequence[Check], kept: Sequence[Check]) -> None:
             raise GraderError(
                 f"{check.place}: {check.id} cannot be parted from the hidden checks. "
                 "Write each check as a function at the top level of its module."
+            )
+
+
+def _require_unsolved(grader: Grader) -> None:
+    result = grader.grade(stub_submission(grader.assignment))
+    for check, outcome in zip(grader.checks, result.checks, strict=True):
+        if outcome.score:
+            raise GraderError(
+                f"{check.place}: the stub already earns points here. Is the answer to {check.target} "
+                "between '# BEGIN SOLUTION' and '# END SOLUTION'?"
+            )
+
+
+def _require_no_strays(grader: Grader) -> None:
+    """Recording has tried the mistakes. Other correct programs may also lead to other questions."""
+    for sample in correct_samples(grader.assignment):
+        grader.grade(sample.submission, lambda check: "reference" in check.wants)
+    for check in grader.checks:
+        if check.id in grader.setting.strays:
+            raise GraderError(
+                f"{check.place}: what {check.id} asks the reference depends on what the student's code "
+                "returned, and a kit has only recorded answers. Ask the reference first, or make the check "
+                "hidden."
             )
 
 
