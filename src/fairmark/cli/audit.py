@@ -4,7 +4,7 @@ import argparse
 from textwrap import indent
 from typing import TYPE_CHECKING
 
-from fairmark.cli.grade import _count, _seed
+from fairmark.cli.grade import parse_count, parse_seed
 from fairmark.errors import GraderError
 from fairmark.text import plural, printable
 
@@ -17,15 +17,17 @@ MAX_PROBLEMS_SHOWN = 30
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("assignment", nargs="?", metavar="ASSIGNMENT", help="default: all")
-    parser.add_argument("--seed", type=_seed, default=0, metavar="N", help="the first seed (default: 0)")
+    parser.add_argument("--seed", type=parse_seed, default=0, metavar="N", help="the first seed (default: 0)")
     parser.add_argument(
         "--seeds",
-        type=_count,
+        type=parse_count,
         metavar="N",
         help=f"how many seeds correct samples meet (default: {QUICK_SEEDS})",
     )
     parser.add_argument("--mutants", action="store_true", help="grade mutants of the solution, not samples")
-    parser.add_argument("--jobs", type=_count, metavar="N", help="how many to grade at once (default: cores)")
+    parser.add_argument(
+        "--jobs", type=parse_count, metavar="N", help="how many to grade at once (default: cores)"
+    )
     parser.add_argument(
         "-k", default="", metavar="TEXT", help="only samples, or mutated functions, with TEXT in their name"
     )

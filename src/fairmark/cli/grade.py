@@ -15,11 +15,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--out", required=True, type=Path, metavar="DIR", help="where grades go; name it again to resume"
     )
     parser.add_argument(
-        "--jobs", type=_count, metavar="N", help="how many to grade at once (default: one for each core)"
+        "--jobs", type=parse_count, metavar="N", help="how many to grade at once (default: one for each core)"
     )
     parser.add_argument(
         "--seed",
-        type=_seed,
+        type=parse_seed,
         metavar="N",
         help="fixes the cases (default: a secret, drawn once and kept in DIR)",
     )
@@ -53,13 +53,13 @@ def run(args: argparse.Namespace) -> int:
     return summary.exit_status
 
 
-def _count(text: str) -> int:
+def parse_count(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of 1 or more")
     return int(text)
 
 
-def _seed(text: str) -> int:
+def parse_seed(text: str) -> int:
     if not text.isdecimal() or int(text) >= 2**63:
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 0 to 2**63 - 1")
     return int(text)
