@@ -14,7 +14,7 @@ COURSE = HERE.parents[1]
 sys.path.insert(0, str(COURSE / "graders"))
 import corpora  # noqa: E402
 
-SENTENCES = 2000  # Every submission tokenizes them all, which is most of the time that grading takes.
+SENTENCES = 1000  # Every submission tokenizes them all, which is the slowest part of grading.
 CUTS = [-2.4, -0.8, 0.8, 2.4]
 TESTS = [
     "A funny and moving film with a wonderful cast.",

@@ -22,7 +22,7 @@ def passage(course, seed):
 
 def expect_words(student, reference, name, text):
     theirs, ours = (fresh(program, files={name: text}) for program in (student, reference))
-    expect(theirs.get_words(name), ours.get_words(name), what=f"the words of {text[:40]!r}")
+    expect(theirs.get_words(name), ours.get_words(name))
 
 
 def followers(counts):

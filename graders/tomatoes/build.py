@@ -60,7 +60,7 @@ def build(course, reference):
     yield from ((golden, "") for golden in GOLDEN.values() if not (course / golden).exists())
     for name, golden in GOLDEN.items():
         source = course / "data/tomatoes" / name
-        refuse_ties(reference, source)
+        refuse_unfit(reference, source)
         yield golden, run(reference, "bt.py", stdin=source.read_text(encoding="utf-8"))
 
     provided = pd.read_csv(course / "data/tomatoes/mushrooms.csv")
@@ -82,9 +82,13 @@ def build(course, reference):
     yield "fixtures/tomatoes/marks.json", json.dumps(marks, indent=2) + "\n"
 
 
-def refuse_ties(reference, source):
-    """A golden file names one class, so it would fail a program that breaks a tie the other way."""
+def refuse_unfit(reference, source):
+    """An empty golden file would pass the stub, and a tie would fail a program that breaks it otherwise."""
     rows, texts = read_input(source)
+    if not texts:
+        raise GraderError(f"{source.name} must end with a line --- and some sentences to classify.")
+    if {sentiment for _, sentiment in rows} != set(range(5)):
+        raise GraderError(f"{source.name} must have sentences of each sentiment from 0 to 4, and no other.")
     info = trained(reference, rows)
     for text in texts:
         if is_tied(reference, info, text):
