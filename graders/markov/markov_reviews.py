@@ -14,7 +14,7 @@ TRAINING_ROWS = 3000
 def invented_file(seed, good, bad):
     """A movieReviews.csv with so many reviews rated 4 and 0, and the two words that tell them apart best.
 
-    Only the last fifth of each has misleading reviews, so any other split gives another accuracy. There are
+    The misleading reviews are in the last fifth of each, so another split gives another accuracy. There are
     no stop words or capitals, so that a student's experiments with those change nothing.
     """
     rng = random.Random(f"{seed} {good} {bad}")
@@ -22,7 +22,9 @@ def invented_file(seed, good, bad):
 
     def reviews(count, own, other, misleading, sarcasm):
         texts = [f"{own[0]} {rng.choice(THINGS)}, {' '.join(rng.sample(own[1:], 2))}!" for _ in range(count)]
-        texts[0] += f" {other[0]}"  # NLTK ranks only the words that it has seen in both classes.
+        # NLTK ranks only words that it has seen in both classes. This review is also one that no classifier
+        # gets right, which gives testing on the training set an accuracy all of its own.
+        texts[0] = f"{other[0]} {THINGS[0]}, {other[1]} {other[2]}!"
         for index in [-1, *rng.sample(range(-count // 5, -1), misleading - 1)]:
             texts[index] = f"{other[0]} {other[1]}, {sarcasm}"
         return texts

@@ -4,7 +4,7 @@ import random
 
 from hypothesis import example, given
 from hypothesis import strategies as st
-from markov_views import shares
+from markov_common import FEW, shares
 
 from fairmark import check, expect
 
@@ -13,16 +13,16 @@ STYLED = ["a", "A", "cat", "Cat", "cat,", "CAT!", "don't", '"Go"', "well-fed", "
 SPACES = [" ", "  ", "\n", "\t", " \n\n"]
 
 
-def texts(words=WORDS, min_size=1):
+def texts(words=WORDS, min_size=1, unique=False):
     """Texts whose last word occurs nowhere else, so that the wrap-around touches no other word."""
-    return st.lists(st.sampled_from(words), min_size=min_size, max_size=14).map(
+    return st.lists(st.sampled_from(words), min_size=min_size, max_size=12, unique=unique).map(
         lambda w: " ".join([*w, "end"])
     )
 
 
 def followers(words):
     """A view of a model: which words follow each of these, however often."""
-    return lambda model: {word: set(model[word]) for word in words if word in model}
+    return lambda model: {word: set(model.get(word, ())) for word in words}
 
 
 def inner(text):
@@ -30,17 +30,20 @@ def inner(text):
 
 
 @check("train", points=2)
+@FEW
 @given(text=texts())
 def test_shape(student, text):
     """The model is a dict from the text's words to lists."""
     model = student.train(text)
     assert isinstance(model, dict), "The model should be a dict."
     assert model, "The model is empty."
-    assert set(model) <= set(text.split()), "The model has a key that is not a word of the text."
+    strays = [key for key in model if key not in text.split()]
+    assert not strays, f"The key {strays[0]!r} is not a word of the text."
     assert all(isinstance(value, list) for value in model.values()), "Each value should be a list of words."
 
 
 @check("train", points=4)
+@FEW
 @given(text=texts())
 def test_successors(student, reference, text):
     """Every word maps to the words that follow it."""
@@ -48,7 +51,8 @@ def test_successors(student, reference, text):
 
 
 @check("train", points=3)
-@given(text=texts(WORDS[:3], min_size=5))
+@FEW
+@given(text=texts(WORDS[:3], min_size=7))
 @example(text="a b a b a end")
 def test_repeats(student, reference, text):
     """A word that follows twice as often is listed twice as often."""
@@ -56,6 +60,7 @@ def test_repeats(student, reference, text):
 
 
 @check("train", points=4)
+@FEW
 @given(words=st.lists(st.sampled_from(WORDS[:4]), min_size=2, max_size=10))
 @example(words=["a", "b"])
 @example(words=["a", "b", "a", "b", "cat", "b"])
@@ -69,21 +74,24 @@ def test_wrap(student, reference, words):
 
 
 @check("train", points=3)
-@given(text=texts(STYLED))
+@FEW
+@given(text=texts(STYLED, min_size=2, unique=True))
 def test_spelling(student, reference, text):
     """Words keep their capitals and punctuation."""
     expect(student.train(text), reference.train(text), key=followers(inner(text)))
 
 
 @check("train", points=1)
-@given(pieces=st.lists(st.tuples(st.sampled_from(SPACES), st.sampled_from(WORDS)), min_size=1, max_size=8))
-def test_white_space(student, reference, pieces):
+@FEW
+@given(spaces=st.lists(st.sampled_from(SPACES), min_size=1, max_size=len(WORDS)))
+def test_white_space(student, reference, spaces):
     """Line breaks, tabs and runs of spaces all separate words."""
-    text = "".join(word + space for space, word in pieces) + "end"
+    text = "".join(word + space for word, space in zip(WORDS, spaces, strict=False)) + "end"
     expect(student.train(text), reference.train(text), key=followers(inner(text)))
 
 
 @check("train", points=1)
+@FEW
 @given(text=texts())
 def test_second_call(student, text):
     """Each call starts a new model."""

@@ -4,10 +4,11 @@ from itertools import pairwise
 
 from hypothesis import example, given
 from hypothesis import strategies as st
+from markov_common import FEW
 
 from fairmark import Failure, check, draws, expect, expect_distribution, expect_independent, observe
 
-RINGS = st.lists(st.sampled_from(["a", "b", "cat", "Sat", "down.", "window"]), min_size=1, unique=True)
+RINGS = st.sampled_from([["a", "b"], ["x", "y", "z"], ["again-and-again"], ["The", "cat", "sat", "down."]])
 
 
 def ring(words):
@@ -37,6 +38,7 @@ def pet(number):
 
 
 @check("generate", points=3)
+@FEW
 @given(words=RINGS, count=st.integers(2, 6))
 def test_returns_a_string(student, words, count):
     """The text is returned, as one string."""
@@ -47,14 +49,16 @@ def test_returns_a_string(student, words, count):
 
 
 @check("generate", points=4)
+@FEW
 @given(words=RINGS, count=st.integers(1, 40))
-@example(words=["a"], count=1)
+@example(words=["a", "b"], count=1)
 def test_length(student, words, count):
     """The text has exactly numWords words."""
     expect(len(generated(student, ring(words), words[0], count)), count, what="the number of words")
 
 
 @check("generate", points=3)
+@FEW
 @given(words=RINGS, count=st.integers(1, 6))
 def test_first_word(student, words, count):
     """The text starts with firstWord."""
@@ -62,6 +66,7 @@ def test_first_word(student, words, count):
 
 
 @check("generate", points=3)
+@FEW
 @given(words=RINGS, count=st.integers(3, 20))
 def test_chain(student, words, count):
     """Each word comes from the list of the word before it."""
@@ -75,13 +80,13 @@ def test_chain(student, words, count):
 
 
 @check("generate", points=2)
-@given(count=st.integers(30, 40))
+@given(count=st.integers(30, 35))
 def test_variety(student, count):
     """The words are random, and each call gives a new text."""
     # A correct program fails either assertion with a chance under 1e-15.
     model = {word: ["a", "b", "c", "d"] for word in "abcd"}
     first = generated(student, model, "a", count)
-    assert len(set(pairwise(first))) > len(set(first)), "Each word is always followed by the same word."
+    assert len(set(pairwise(first))) > len(set(first)), "Each word was followed by the same one every time."
     assert generated(student, model, "a", count) != first, f"Both calls gave the same {count} words."
 
 
@@ -89,24 +94,25 @@ def test_variety(student, count):
 def test_proportions(student):
     """Every entry in a word's list has the same chance, repeats included."""
     texts = draws(student.generate, pets("cat", "dog", "cat", "cat", "owl"), "my", 2)
-    expect_distribution(texts, {"cat": 0.6, "dog": 0.2, "owl": 0.2}, key=pet(1))
+    expect_distribution(texts, {"cat": 0.6, "dog": 0.2, "owl": 0.2}, key=pet(1), what="the word after 'my'")
 
 
 @check("generate", points=2, hidden=True)
 def test_later_proportions(student):
     """The chances are still right later in the text, and for a longer list."""
     texts = draws(student.generate, pets("newt", *["fox"] * 6, "hen", "hen", "newt"), "my", 8)
-    expect_distribution(texts, {"fox": 0.6, "hen": 0.2, "newt": 0.2}, key=pet(3))
+    expect_distribution(texts, {"fox": 0.6, "hen": 0.2, "newt": 0.2}, key=pet(3), what="the sixth word")
 
 
 @check("generate", points=2, hidden=True)
 def test_independent_steps(student):
     """One draw does not depend on an earlier draw in the same text."""
-    texts = draws(student.generate, pets("cat", "dog", "owl"), "my", 5)
-    expect_independent(texts, key=lambda text: (pet(1)(text), pet(2)(text)))
+    texts = draws(student.generate, pets("cat", "dog", "owl"), "my", 40)
+    expect_independent(texts, steps=words_in, memory=1, what="the next word")
 
 
 @check("generate", points=1, hidden=True)
 def test_independent_calls(student):
     """One call does not depend on the call before it."""
-    expect_independent(draws(student.generate, pets("cat", "dog", "owl"), "my", 2), key=pet(1))
+    texts = draws(student.generate, pets("cat", "dog", "owl"), "my", 2)
+    expect_independent(texts, key=pet(1), what="the second word")

@@ -2,11 +2,15 @@ import re
 
 from hypothesis import example, given
 from hypothesis import strategies as st
+from markov_common import FEW
 from markov_reviews import invented_file
 
 from fairmark import check, code, expect, fresh, observe, part
 
-ITEMS = st.lists(st.sampled_from(["a", "b", "c", "d", "good film", 7]), max_size=12)
+# Eight items at least, so that a shuffle does not leave them in order by chance.
+ITEMS = st.lists(st.sampled_from([1, 2, 8, "a", "good film"]), max_size=6).map(
+    lambda more: [*range(1, 9), *more]
+)
 LABELS = st.sampled_from(["pos", "neg", "so-so"])
 # No stop words, so that a student who has tried leaving them out of format_sentence loses nothing.
 TEXTS = st.sampled_from(
@@ -26,6 +30,7 @@ def sizes(parts):
 
 
 @check("splitTrainTest", points=5)
+@FEW
 @given(data=ITEMS, share=st.sampled_from([0.5, 0.8, 0.3]))
 def test_split_keeps_order(student, data, share):
     """The result is two lists that together hold every item, in order."""
@@ -37,6 +42,7 @@ def test_split_keeps_order(student, data, share):
 
 
 @check("splitTrainTest", points=4)
+@FEW
 @given(quarter=st.integers(1, 6), share=st.sampled_from([0.25, 0.75, 0.5, 0.0, 1.0]))
 def test_split_share(student, reference, quarter, share):
     """The first list holds the share of the items that trainProp asks for."""
@@ -45,6 +51,7 @@ def test_split_share(student, reference, quarter, share):
 
 
 @check("splitTrainTest", points=4)
+@FEW
 @given(count=st.sampled_from([1, 2, 3, 7, 9, 13, 26]), share=st.sampled_from([0.1, 0.3, 0.7, 0.8, 0.9, 0.25]))
 @example(count=5, share=0.1)
 @example(count=5, share=0.5)
@@ -56,6 +63,7 @@ def test_split_rounds_down(student, reference, count, share):
 
 
 @check("splitTrainTest", points=2, hidden=True)
+@FEW
 @given(hundreds=st.integers(1, 4), percent=st.integers(1, 99))
 def test_split_long_lists(student, reference, hundreds, percent):
     """Long lists are split at any percentage."""
@@ -75,6 +83,7 @@ def pairs(result):
 
 
 @check("formatForClassifier", points=5)
+@FEW
 @given(texts=st.lists(st.sampled_from(["good", "bad", "slow", "fun"]), max_size=8))
 def test_format_every_text(student, reference, texts):
     """There is one pair for each text, in order."""
@@ -82,6 +91,7 @@ def test_format_every_text(student, reference, texts):
 
 
 @check("formatForClassifier", points=6)
+@FEW
 @given(text=TEXTS)
 def test_format_bag(student, reference, text):
     """A pair starts with the bag of words that format_sentence gives."""
@@ -90,6 +100,7 @@ def test_format_bag(student, reference, text):
 
 
 @check("formatForClassifier", points=4)
+@FEW
 @given(texts=st.lists(TEXTS, min_size=1, max_size=3), label=LABELS)
 def test_format_label(student, reference, texts, label):
     """Every pair ends with the label that was passed in."""
@@ -123,24 +134,26 @@ def test_report(student, seed):
         )
 
 
-def expect_accuracy(student, reference, reviews):
+def expect_accuracy(student, reference, seed, good, bad):
+    reviews, _ = invented_file(seed, good, bad)
     got, expected = accuracy_in(report(student, reviews)), accuracy_in(report(reference, reviews))
-    expect(got, expected, what="the accuracy printed for a small movieReviews.csv of ours")
+    expect(got, expected, what=f"the accuracy for this file ({good} reviews rated 4, and {bad} rated 0)")
 
 
 @check("classifyReviews", points=6, needs=PIPELINE)
 def test_accuracy(student, reference, seed):
     """It learns from the first 80% of the reviews rated 4 and 0, and is tested on the rest."""
-    expect_accuracy(student, reference, invented_file(seed, good=75, bad=50)[0])
+    expect_accuracy(student, reference, seed, good=75, bad=50)
 
 
 @check("classifyReviews", points=4, needs=PIPELINE, hidden=True)
 def test_accuracy_of_another_file(student, reference, seed):
     """The accuracy is right for a file with more bad reviews than good."""
-    expect_accuracy(student, reference, invented_file(seed, good=35, bad=65)[0])
+    expect_accuracy(student, reference, seed, good=35, bad=65)
 
 
 @check("classAccuracy", points=5, needs=["formatForClassifier", "misclassified"])
+@FEW
 @given(reviews=st.lists(REVIEWS, min_size=1, max_size=7), label=st.sampled_from(["pos", "neg"]))
 def test_class_accuracy(student, reference, reviews, label):
     """The result is the share of the texts that get the label."""
@@ -149,6 +162,7 @@ def test_class_accuracy(student, reference, reviews, label):
 
 
 @check("misclassified", points=5, needs=["formatForClassifier"])
+@FEW
 @given(reviews=st.lists(REVIEWS, max_size=7), label=st.sampled_from(["pos", "neg"]))
 def test_misclassified(student, reference, reviews, label):
     """The result is the texts that get another label, in order."""

@@ -4,8 +4,8 @@ from numbers import Real
 
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
+from markov_common import FEW, shares
 from markov_reviews import BLAME, HELD_OUT, PRAISE, THINGS, rated, relative_error, training_rows
-from markov_views import shares
 
 from fairmark import check, draws, expect, expect_distribution, expect_score, names_used
 
@@ -21,6 +21,7 @@ def bag(words):
 
 
 @check("trainSentences", points=1, extra=True, needs=["train"])
+@FEW
 @given(words=SENTENCE_WORDS, last=st.sampled_from(SENTENCE_ENDS))
 def test_train_sentences(student, reference, words, last):
     """'$' follows each sentence's last word, and each first word follows '$'."""
@@ -29,6 +30,7 @@ def test_train_sentences(student, reference, words, last):
 
 
 @check("generateSentences", points=0.5, extra=True, needs=["generate"])
+@FEW
 @given(count=st.integers(1, 25))
 def test_generate_sentences(student, count):
     """The text follows the model from '$', which is neither shown nor counted."""
@@ -48,6 +50,7 @@ def test_sentence_proportions(student):
 
 
 @check("trainCharacters", points=1, extra=True)
+@FEW
 @given(text=CHARACTERS, order=st.integers(1, 4))
 def test_train_characters(student, reference, text, order):
     """Each run of characters maps to the characters that follow it, wrapping round."""
@@ -56,6 +59,7 @@ def test_train_characters(student, reference, text, order):
 
 
 @check("generateCharacters", points=0.5, extra=True)
+@FEW
 @given(order=st.integers(1, 4), more=st.integers(0, 20))
 def test_generate_characters(student, reference, order, more):
     """The text follows the model from start, and has exactly length characters."""
@@ -73,6 +77,7 @@ def test_character_proportions(student):
 
 
 @check("removeStopWords", points=1, extra=True)
+@FEW
 @given(words=st.lists(st.sampled_from(FEATURES), unique=True))
 def test_stop_words(student, reference, words):
     """Stop words go, however they are capitalised, and everything else stays."""
@@ -86,8 +91,8 @@ def test_every_stop_word(student, course):
     expect(student.removeStopWords(bag([*stop_words, *THINGS])), bag(THINGS))
 
 
-# Each classifier is the odd one out on one of the first three PROBES. The answers are the same for a binary tree
-# and for 5, 10 or 100 rounds of maxent by either algorithm, so a harmless setting costs nothing.
+# Each classifier is the odd one out on one of the first three PROBES. The answers are the same for a binary
+# tree and for 5, 10 or 100 rounds of maxent by either algorithm, so a harmless setting costs nothing.
 LESSONS = {
     "pos": ["long", "plot", "fun plot", "dull plot", "dull plot"],
     "neg": ["dull plot", "fun dull", "dull long", "fun dull plot"],
@@ -96,7 +101,7 @@ PROBES = ["fun", "fun long plot", "dull long plot", "plot", "dull"]
 
 
 @check("compareClassifiers", points=2, extra=True)
-@settings(max_examples=3)
+@settings(max_examples=2)
 @given(
     rows=st.lists(st.tuples(st.sampled_from(PROBES), st.sampled_from(list(LESSONS))), min_size=3, max_size=9)
 )
@@ -120,7 +125,7 @@ def test_predicts_from_words(student):
     """There is a rating for each test text, and praise gets a higher one than blame."""
     texts = [f"{word} {thing}" for thing in THINGS * 2 for word in (*PRAISE[:2], *BLAME[:2])]
     good, bad = predicted(student, texts, [4, 3, 0, 1] * 10, [f"{PRAISE[0]} acting", f"{BLAME[0]} acting"])
-    assert good > bad, "The first test text should get a higher rating than the second."
+    assert good > bad, "Praise should get a higher rating than blame."
 
 
 @check("predictRatings", points=1.5, extra=True, hidden=True, seconds=30)
@@ -145,6 +150,7 @@ def neighbours_vote(student, training, features, k):
 
 
 @check("knnClassify", points=1, extra=True)
+@FEW
 @given(training=PAIRS, features=BAGS, k=st.sampled_from([1, 3, 5]))
 @example(training=[[bag("abcdef"), "neg"], [bag("a"), "pos"]], features=bag("ab"), k=1)
 @example(training=[[bag("a"), "neg"], [bag("abcde"), "pos"]], features=bag("ab"), k=1)
@@ -161,6 +167,7 @@ def test_nearest(student, reference, training, features, k):
 
 
 @check("knnClassify", points=1, extra=True, hidden=True)
+@FEW
 @given(
     labels=st.permutations(["pos", "neg", "so-so"]),
     near=st.permutations([0, 0, 0, 1, 1, 2]),

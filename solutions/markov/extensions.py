@@ -93,11 +93,12 @@ def predictRatings(trainTexts: list[str], trainRatings: list[int], testTexts: li
 
 def knnClassify(training: list[list[Any]], features: dict[str, bool], k: int) -> Any:
     """Return the commonest label among the k training pairs nearest to `features` by Jaccard distance."""
-
     # BEGIN SOLUTION
+    words = set(features)
+
     def distance(pair: list[Any]) -> float:
-        a, b = set(pair[0]), set(features)
-        return 1 - len(a & b) / len(a | b)
+        others = set(pair[0])
+        return 1 - len(words & others) / len(words | others)
 
     votes = Counter(label for _, label in sorted(training, key=distance)[:k])
     return max(votes, key=lambda label: votes[label])

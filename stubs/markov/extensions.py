@@ -51,5 +51,4 @@ def predictRatings(trainTexts: list[str], trainRatings: list[int], testTexts: li
 
 def knnClassify(training: list[list[Any]], features: dict[str, bool], k: int) -> Any:
     """Return the commonest label among the k training pairs nearest to `features` by Jaccard distance."""
-
     raise NotImplementedError

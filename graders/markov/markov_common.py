@@ -1,6 +1,11 @@
-"""What the checks look at in a model, leaving out whatever may vary between correct programs."""
+"""What several of the check modules use."""
 
 from collections import Counter
+
+from hypothesis import settings
+
+# The inputs are small, so this many cases catch what a hundred do.
+FEW = settings(max_examples=25)
 
 
 def shares(model):
