@@ -6,7 +6,6 @@ from itertools import accumulate, pairwise
 from typing import Any
 
 from fairmark.checks.failure import Failure
-from fairmark.checks.independence import expect_independent
 from fairmark.checks.programs import Draws
 from fairmark.checks.sampling import MAX_ROWS, PROFILE_DRAWS, Sample, label, outcome_of, percent, reader
 from fairmark.checks.scoring import error_budget
@@ -16,9 +15,8 @@ from fairmark.result import Share
 from fairmark.stats import expectations
 from fairmark.stats.expectations import Expectation
 
-__all__ = ["expect_distribution", "expect_independent"]
-
 BANDS = 8  # Rows in the table for numbers.
+ROUNDING = 1e-12
 
 
 def expect_distribution(
@@ -62,7 +60,7 @@ def _expectation(expected: Any, key: Callable[[Any], Any] | None, shift: float) 
         return expectations.of_weights(weights, shift, error_budget())
     if isinstance(expected, Draws) and expected.is_reference:
         return expectations.of_reference(Sample(expected, reader(key), shift).take, shift, error_budget())
-    if hasattr(expected, "ppf"):
+    if hasattr(expected, "ppf") and not getattr(expected, "numargs", 0):
         return expectations.of_scipy(expected, shift, error_budget())
     raise GraderError(
         "expect_distribution() compares with a dict of probabilities, a frozen SciPy distribution "
@@ -107,14 +105,17 @@ def _bands(expectation: Expectation) -> list[Share]:
         min(range(len(cuts)), key=lambda at: abs(up_to[at] - band / BANDS)) for band in range(1, BANDS)
     )
     ends = sorted(set(nearest))
-    marks = [f"{cuts[at]:.6g}" for at in ends]
-    names = [
-        f"at most {marks[0]}",
-        *(f"over {a}, up to {b}" for a, b in pairwise(marks)),
-        f"over {marks[-1]}",
-    ]
-    spans = [slice(*span) for span in pairwise([0, *(2 * at + 2 for at in ends), len(chances)])]
-    return [
-        Share(name, sum(chances[span]), sum(test.counts[span]) / test.total)
-        for name, span in zip(names, spans, strict=True)
-    ]
+    for digits in range(3, 18):
+        if len(set(marks := [f"{cuts[at]:.{digits}g}" for at in ends])) == len(ends):
+            break
+    ranges = [f"over {low} and at most {high}" for low, high in pairwise(marks)]
+    names = [f"at most {marks[0]}", *ranges, f"over {marks[-1]}"]
+    rows = []
+    for name, (start, stop) in zip(
+        names, pairwise([0, *(2 * at + 2 for at in ends), len(chances)]), strict=True
+    ):
+        used = [at for at in range(start, stop) if chances[at] > ROUNDING or test.counts[at]]
+        if len(used) == 1 and used[0] % 2:  # The range holds one number, as with a count.
+            name = f"{cuts[used[0] // 2]:.12g}"
+        rows.append(Share(name, sum(chances[start:stop]), sum(test.counts[start:stop]) / test.total))
+    return rows

@@ -8,6 +8,7 @@ from fairmark.checks.failure import Failure
 from fairmark.checks.programs import Draws
 from fairmark.checks.show import kind_of, library_type, show
 from fairmark.errors import GraderError
+from fairmark.grading.replies import error_text
 
 MAX_BATCH = 10_000  # Keeps one reply well under the sandbox's cap on size.
 PROFILE_DRAWS = 4000  # Enough to tell one known mistake's shares from another's.
@@ -15,6 +16,9 @@ CONSTANT = {"constant": 1.0}
 FINEST_SHIFT = 0.005
 LABEL_LIMIT = 60
 MAX_ROWS = 12  # Of a table of shares.
+
+
+_PLAIN = {str, int, bool, bytes, type(None)}
 
 
 @dataclass(frozen=True)
@@ -29,8 +33,9 @@ class Opaque:
 
 def outcome_of(value: Any) -> Hashable:
     kind = type(value)
-    if kind is str or kind is int or kind is bool or kind is bytes or value is None:
-        return value
+    if kind in _PLAIN:
+        same: Hashable = value
+        return same
     if kind is float and value == value:
         return float(f"{value:.12g}")  # 0.1 + 0.2 and 0.3 are one outcome.
     if isinstance(value, tuple):
@@ -64,12 +69,24 @@ class Sample:
         self.values = []
         for done in range(0, count, MAX_BATCH):
             self.values += self.draws.take(min(count - done, MAX_BATCH))
-        outcomes = list(map(self.read, self.values))
+        outcomes = list(map(self._outcome, self.values))
         if outcomes and not self.calls:
             self.first = outcomes[0]
         self.calls += len(outcomes)
         self.constant = self.constant and outcomes.count(self.first) == len(outcomes)
         return outcomes
+
+    def _outcome(self, value: Any) -> Hashable:
+        try:
+            return self.read(value)
+        except (AttributeError, LookupError, TypeError, ValueError) as error:
+            if self.draws.is_reference:
+                raise
+            raise Failure(
+                f"One call returned {show(value)}, which is not the kind of result that the handout asks for "
+                f"({error_text(type(error).__name__, str(error))}).",
+                evidence=kind_of(value),
+            ) from error
 
     def never_varies(self, what: str) -> Failure:
         return Failure(

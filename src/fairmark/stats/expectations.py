@@ -29,7 +29,8 @@ class Expectation:
 
 
 def is_number(value: Any) -> bool:
-    return isinstance(value, Real) and -inf < value < inf
+    real: bool = isinstance(value, Real)
+    return real and -inf < value < inf
 
 
 def _singles(chances: Iterable[float], shift: float) -> list[Event]:
@@ -106,8 +107,8 @@ def of_reference(take: Callable[[int], list[Any]], shift: float, alarm: float) -
     pilot = set(take(ceil(200 / shift)))  # These draws only choose the cells.
     if len(pilot) <= MAX_REFERENCE_OUTCOMES:
         return _of_outcomes(sorted(pilot, key=repr), take(ceil((10 / shift) ** 2)), shift, alarm)
-    sample = take(ceil((10 / (shift - shift / GRID)) ** 2)) if all(map(is_number, pilot)) else [None]
-    if not all(map(is_number, sample)):
+    sample = take(ceil((10 / (shift - shift / GRID)) ** 2)) if all(map(is_number, pilot)) else []
+    if not sample or not all(map(is_number, sample)):
         raise GraderError(
             f"The reference gives more than {MAX_REFERENCE_OUTCOMES} different outcomes. "
             "Pass a key= that gives a number, or one of a few outcomes."
