@@ -68,6 +68,16 @@ def test_no_class_keeps_its_label_and_the_renaming_varies():
     assert sizes == {(6, 9, 3), (9, 3, 6)}
 
 
+def test_no_answer_is_right_both_before_and_after_relabelling():
+    for seed in SEEDS:
+        split = hold_out(list("aabbccdd"), list("AABBCCDD"), seed, share=0.5, disguise=False)
+        again = split.relabelled(seed)
+        assert (again.train, again.test) == (split.train, split.test)
+        assert again.accuracy(split.test_labels) == 0
+        learnt = dict(zip(again.train, again.train_labels, strict=True))
+        assert again.accuracy([learnt[row] for row in again.test]) == 1
+
+
 @pytest.mark.parametrize("load", [load_iris, load_wine])
 def test_a_model_learns_where_a_look_up_fails(load):
     X, y = load(return_X_y=True)

@@ -98,11 +98,7 @@ def refuse_unfit(reference, source):
 def accuracies(course, data, models, seeds):
     found = {name: [] for name in models[data]}
     for seed in range(seeds):
-        if data == "iris":
-            split = splits.iris(course, seed)
-        else:
-            split = splits.mushrooms(course / HELD_OUT, seed)
-            split.train.pop("class")
+        split = splits.iris(course, seed) if data == "iris" else splits.mushrooms(course / HELD_OUT, seed)
         for name, model in models[data].items():
             found[name].append(split.accuracy(model.fit(split.train, split.train_labels).predict(split.test)))
     return found

@@ -2,6 +2,7 @@
 
 import json
 
+import pandas as pd
 import pytest
 import tomatoes_splits as splits
 
@@ -28,9 +29,12 @@ def score_iris(student, split, marks):
     expect_score(split.accuracy(predictions), what="the accuracy", at_least=marks["iris"])
 
 
-def score_mushrooms(student, split, marks):
-    predictions = student.classify_mushrooms(split.train, split.test)
-    expect_score(split.accuracy(predictions), what="the accuracy", at_least=marks["mushrooms"])
+def score_mushrooms(student, first, marks):
+    # Mushrooms come in tight clusters, so a look-up can be lucky, but not with the labels both ways round.
+    for split in (first, first.relabelled(0)):
+        train = pd.concat([split.train_labels, split.train], axis="columns")
+        predictions = student.classify_mushrooms(train, split.test)
+        expect_score(split.accuracy(predictions), what="the accuracy", at_least=marks["mushrooms"])
 
 
 @check("classify_iris", points=10, seconds=30)

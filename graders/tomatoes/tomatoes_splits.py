@@ -27,13 +27,8 @@ def made_up_iris(seed):
 
 
 def mushrooms(path, seed):
-    """A split whose `train` has the class as its first column, like the file."""
     table = read_table(path)
     split = hold_out(table.drop(columns="class"), table["class"], seed, share=0.4, keep=["?"])
     # A test table nearly always lacks some category. Make it certain, so that no verdict hangs on the seed.
     kept = split.test["habitat"] != split.train["habitat"].value_counts().idxmin()
-    return split._replace(
-        train=pd.concat([split.train_labels, split.train], axis="columns"),
-        test=split.test[kept].reset_index(drop=True),
-        test_labels=split.test_labels[kept],
-    )
+    return split._replace(test=split.test[kept].reset_index(drop=True), test_labels=split.test_labels[kept])

@@ -43,6 +43,22 @@ class Split(NamedTuple):
                 raise refuse("only labels that occur in the training data", f"unknown {type(label).__name__}")
         return sum(bool(label == right) for label, right in zip(given.flat, truth, strict=True)) / len(truth)
 
+    def relabelled(self, seed: int | np.random.Generator) -> Split:
+        """The same rows and the same set of labels, so that code which names them runs, but all moved on.
+
+        Predictions that ignore the training labels cannot be more than half right on both splits.
+        """
+        import numpy as np
+
+        a_row_of = {label: row for row, label in enumerate(self.train_labels)}
+        cycle = _take(list(a_row_of), np.random.default_rng(seed).permutation(len(a_row_of)))
+        successor = dict(zip(cycle, [*cycle[1:], cycle[0]], strict=True))
+        train_labels, test_labels = (
+            _take(self.train_labels, np.array([a_row_of[successor[label]] for label in labels]))
+            for labels in (self.train_labels, self.test_labels)
+        )
+        return Split(self.train, train_labels, self.test, test_labels)
+
 
 def hold_out(
     rows: Any,
@@ -85,15 +101,11 @@ def hold_out(
         raise GraderError("hold_out has no row left to test on: too few rows, or a column of unique texts.")
 
     if disguise:
-        # The same labels, so that code which names them still runs, but none on its own class.
-        cycle = random.permutation(len(names))
-        successor = cycle[(cycle.argsort() + 1) % len(cycle)]
-        a_row_of = np.unique(classes, return_index=True)[1]
-        labels = _take(labels, a_row_of[successor[classes]])
         table = _disguised(pd.DataFrame(rows), random, keep)
         rows = table if isinstance(rows, pd.DataFrame) else table.to_numpy(copy=True)
     train, test = (random.permutation(np.flatnonzero(side)) for side in (~held, held))
-    return Split(_take(rows, train), _take(labels, train), _take(rows, test), _take(labels, test))
+    split = Split(_take(rows, train), _take(labels, train), _take(rows, test), _take(labels, test))
+    return split.relabelled(random) if disguise else split
 
 
 def _disguised(table: pd.DataFrame, random: np.random.Generator, keep: Collection[object]) -> pd.DataFrame:
