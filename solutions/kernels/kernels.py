@@ -52,9 +52,11 @@ def fit_linear(X: Array, y: Array) -> Any:
 def plot_boundary(model: Any, X: Array, y: Array) -> Figure:
     """A new figure with the points, coloured by class, and the model's boundary."""
     # BEGIN SOLUTION
-    across, up = np.meshgrid(*np.linspace(X.min(axis=0) - 0.2, X.max(axis=0) + 0.2, 80).T)
+    across, up = np.meshgrid(*np.linspace(X.min(axis=0), X.max(axis=0), 80).T)
     scores = model.decision_function(np.column_stack([across.ravel(), up.ravel()]))
     figure, axes = plt.subplots()
+    # Leave room around the outermost points.
+    axes.use_sticky_edges = False
     axes.scatter(X[:, 0], X[:, 1], c=y, cmap="coolwarm")
     axes.contour(across, up, scores.reshape(across.shape), levels=[0], colors="black")
     return figure
@@ -111,7 +113,9 @@ def choose_sigma(X: Array, y: Array) -> float:
         model = fit_kernel(X[:cut], y[:cut], partial(gaussian_kernel, sigma=sigma))
         return float(model.score(X[cut:], y[cut:]))
 
-    return max([10, 3, 1, 0.3, 0.1], key=held_out_accuracy)  # A tie goes to the smoother boundary.
+    # Widest first, so that a tie goes to the smoother boundary.
+    widths = np.geomspace(10, 0.1, 5)
+    return float(max(widths, key=held_out_accuracy))
     # END SOLUTION
 
 
