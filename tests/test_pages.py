@@ -143,8 +143,8 @@ def test_feedback_holds_nothing_private(out):
 
 
 def test_histogram_puts_boundaries_in_the_upper_bin_and_the_top_in_the_last():
-    counts = [count for _, _, count in histogram([0, 0.29, 0.3, 0.9, 2.1, 2.99, 3, 4.5], 3)]
-    assert counts == [2, 1, 0, 1, 0, 0, 0, 1, 0, 3]
+    counts = [count for _, _, count in histogram([0, 0.29, 0.3, 0.9, 2.1, 2.99, 3], 3)]
+    assert counts == [2, 1, 0, 1, 0, 0, 0, 1, 0, 2]
     assert histogram([], 3) == histogram([0], 0) == []
 
 

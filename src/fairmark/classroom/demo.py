@@ -2,16 +2,16 @@
 
 import io
 import json
+import random
 import re
 import zipfile
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
-from itertools import cycle, islice, zip_longest
+from itertools import cycle, islice
 from pathlib import Path
 
 from fairmark.authoring.samples import (
-    Sample,
     correct_samples,
     mistake_samples,
     patched,
@@ -23,7 +23,6 @@ from fairmark.classroom.marks import MARKS
 from fairmark.classroom.roll import Roll
 from fairmark.classroom.sheet import Row, Sheet, read_sheet, write_atomically
 from fairmark.course import Assignment
-from fairmark.submission.files import Submission
 from fairmark.text import number
 
 POLICY = LatePolicy(deadline=datetime(2031, 3, 4, 23, 59, tzinfo=UTC), zone="UTC", percent=10)
@@ -76,49 +75,45 @@ def enter_marks(folder: Path, roll: Roll) -> None:
 
 
 def _hand_ins(assignment: Assignment) -> Iterator[Files]:
-    reference, main = reference_submission(assignment), assignment.settings.files[0]
+    reference, stub = reference_submission(assignment), stub_submission(assignment)
+    main, *others = assignment.settings.files
     correct = cycle([*(sample.submission for sample in correct_samples(assignment)), reference])
-    by_target: dict[str, list[Sample]] = defaultdict(list)
+    patches: dict[str, list[str]] = defaultdict(list)  # By target.
     for sample in mistake_samples(assignment):
-        by_target[sample.target].append(sample)
-    # One mistake of each function, then a second of each, and so on.
-    mistakes = [sample for rank in zip_longest(*by_target.values()) for sample in rank if sample]
-    wrong = cycle([sample.submission for sample in mistakes] or [stub_submission(assignment)])
+        if (path := assignment.fixtures / "mistakes" / f"{sample.name}.py").is_file():
+            patches[sample.target].append(path.read_text(encoding="utf-8-sig"))
+    # A function with many known mistakes is one that students often get wrong.
+    targets = sorted(patches, key=lambda target: -len(patches[target]))
+    chance = random.Random(0)
+
+    def wrong(count: int) -> Files:
+        work = reference
+        for target in targets[:count]:
+            work = patched(work, min(chance.choices(patches[target], k=3), key=patches[target].index))
+        # Of several files the last is often optional, and these students have not started it.
+        return work.files | {name: stub.files[name] for name in others[1:][-1:]}
 
     # The endless loop comes first, so that the others are graded while it runs out its time.
-    if functions := [target for target in by_target if target.isidentifier()]:
-        yield patched(
-            reference, f"def {functions[0]}(*args, **kwargs):\n    while True:\n        pass\n"
-        ).files
+    loops = [
+        f"def {name}(*args):\n    while True:\n        pass\n" for name in targets if name.isidentifier()
+    ]
+    yield patched(reference, loops[-1] if loops else "").files
     yield next(correct).files
     yield next(correct).files
-    yield next(wrong).files
+    yield wrong(1)
     yield {"homework.zip": _zipped(next(correct).files)}
-    yield _with_notebook(next(wrong).files, main)
-    yield stub_submission(assignment).files
-    yield reference.files | {
-        main: re.sub(rb"(?m)^((?:def|class) .*):$", rb"\1", reference.files[main], count=1)
-    }
+    yield _with_notebook(wrong(2), main)
+    yield stub.files
+    yield wrong(0) | {main: re.sub(rb"(?m)^((?:def|class) .*):$", rb"\1", reference.files[main], count=1)}
     yield next(correct).files
     yield {}
-    for count in (2, 3, 4, 6, 9):
-        yield _with_mistakes(assignment, reference, [group[0] for group in by_target.values()][:count]).files
-        yield next(wrong).files
-    while True:
-        yield next(correct).files
-        yield next(wrong).files
-
-
-def _with_mistakes(assignment: Assignment, submission: Submission, mistakes: list[Sample]) -> Submission:
-    for mistake in mistakes:
-        if (path := assignment.fixtures / "mistakes" / f"{mistake.name}.py").is_file():
-            submission = patched(submission, path.read_text(encoding="utf-8"))
-    return submission
+    for count in cycle((1, 2, 3, 1, 4, 2, 0, 6)):
+        yield wrong(count) if count else next(correct).files
 
 
 def _with_notebook(files: Files, name: str) -> Files:
     sources = ["%matplotlib inline", *re.split(r"\n\n\n(?=def |class )", files[name].decode())]
-    empty = {"cell_type": "code", "metadata": {}, "execution_count": None, "outputs": list[str]()}
+    empty: dict[str, object] = {"cell_type": "code", "metadata": {}, "execution_count": None, "outputs": []}
     cells = [{**empty, "source": source} for source in sources]
     notebook = json.dumps({"nbformat": 4, "nbformat_minor": 4, "metadata": {}, "cells": cells}, indent=1)
     others = {other: data for other, data in files.items() if other != name}

@@ -36,7 +36,7 @@ class Outcome:
 class Summary:
     roll: Roll
     grades: list[Grade]
-    problems: dict[str, str]  # By id, for those who have no result.
+    problems: dict[str, str]  # By id, for those who have no result and no override.
     marks_problems: list[str]
     unplaced: list[Unplaced]
     removed: list[str]  # The files of students who were in an earlier download only.
@@ -145,8 +145,11 @@ class Run:
         grades = final_grades(roll, self.marks)
         write_atomically(self.folder.path / ROLL, msgspec.json.encode(roll))
         write_grades_csv(self.folder.path, roll, grades)
-        pairs = zip(self.download.entries, self.outcomes, strict=True)
-        problems = {entry.student.id: outcome.problem for entry, outcome in pairs if outcome.problem}
+        problems = {
+            grade.student.id: outcome.problem
+            for grade, outcome in zip(grades, self.outcomes, strict=True)
+            if outcome.problem and not grade.is_final
+        }
         return Summary(
             roll,
             grades,

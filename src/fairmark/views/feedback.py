@@ -66,12 +66,14 @@ class Feedback:
     ) -> bytes:
         checks = result.checks if result else []
         manual = {check.id for check in self._roll.manual}
-        targets: dict[str, list[tuple[CheckResult, str, float | None]]] = defaultdict(list)
+        targets: dict[str, list[tuple[CheckResult, str, float | None, str]]] = defaultdict(list)
         for check in checks:
             verdict, score = check.verdict, None if check.verdict == "grader_error" else check.score
             if check.id in manual:
                 verdict, score = "manual", grade.manual.get(check.id)
-            targets[check.target].append((check, verdict, score))
+            # One mistake fails several checks, and its hint is given once.
+            is_repeat = check.hint and any(check.hint == earlier[3] for earlier in targets[check.target])
+            targets[check.target].append((check, verdict, score, "" if is_repeat else check.hint))
         files = submission.files if submission else {}
         # Written answers are shown beside the code, for whoever marks them.
         written = (name for name in files if name.rpartition("/")[2] in targets and b"\0" not in files[name])
@@ -82,6 +84,7 @@ class Feedback:
             roll=self._roll,
             grade=grade,
             manual=exact_sum(grade.manual.values()),
+            extra=exact_sum(check.score for check in checks if check.extra),
             refusal=refusal,
             notes=result.notes if result else [],
             targets=targets,

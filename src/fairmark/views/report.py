@@ -11,7 +11,7 @@ from datetime import datetime
 from fairmark.classroom.grades import STATUSES, Grade
 from fairmark.classroom.run import Summary
 from fairmark.result import CheckResult, Result
-from fairmark.text import plural, shorten
+from fairmark.text import exact_sum, plural, shorten
 from fairmark.views.pages import template
 
 BINS = 10
@@ -62,6 +62,7 @@ class _Tally:
         self.failures: dict[str, _Group] = {}  # By check.
         self.judged: Counter[str] = Counter()
         self.mistakes: dict[str, _Group] = {}
+        self.earned: list[float] = []  # Less extra credit, which would hide the points that were lost.
         self.boards: dict[str, list[tuple[float, Grade]]] = defaultdict(list)
 
     def add(self, grade: Grade, result: Result | None) -> str:
@@ -70,6 +71,8 @@ class _Tally:
         tags = [
             self.concerns[key].add(grade, detail) for key, detail in self._concerns(grade, checks).items()
         ]
+        if grade.automatic is not None:
+            self.earned.append(exact_sum(check.score for check in checks if not check.extra))
         for check in checks:
             if check.id not in self.failures:
                 self.failures[check.id] = _Group(f"c{len(self.failures)}", check.title, check=check)
@@ -109,8 +112,7 @@ class _Tally:
 def report(summary: Summary, result_of: Callable[[str], Result | None]) -> bytes:
     tally = _Tally(summary)
     rows = [(grade, tally.add(grade, result_of(grade.student.stem))) for grade in summary.grades]
-    scores = [grade.automatic for grade in summary.grades if grade.automatic is not None]
-    roll = summary.roll
+    scores, roll = tally.earned, summary.roll
     top = roll.max_score - sum(check.points for check in roll.manual if not check.extra)
     checks: dict[str, list[tuple[_Group, int]]] = defaultdict(list)
     for key, group in tally.failures.items():
@@ -123,6 +125,7 @@ def report(summary: Summary, result_of: Callable[[str], Result | None]) -> bytes
         rows=rows,
         statuses=STATUSES,
         top=top,
+        has_extra=any(group.check and group.check.extra for group in tally.failures.values()),
         median=round(statistics.median(scores), 2) if scores else None,
         mean=round(statistics.fmean(scores), 1) if scores else None,
         full=sum(score >= top - 1e-9 for score in scores),
@@ -136,7 +139,7 @@ def report(summary: Summary, result_of: Callable[[str], Result | None]) -> bytes
 
 
 def histogram(scores: list[float], top: float) -> list[tuple[float, float, int]]:
-    """Each tenth of `top`, with its count. The last takes in `top` itself, and any extra credit."""
+    """Each tenth of `top`, with its count. The last takes in `top` itself."""
     if not scores or top <= 0:
         return []
     counts = Counter(min(BINS - 1, math.floor(round(score * BINS / top, 9))) for score in scores)
