@@ -1,6 +1,7 @@
 """Finds the first difference between two values, and says where it is."""
 
 import cmath
+import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
 from numbers import Number
@@ -9,6 +10,8 @@ from typing import Any, NamedTuple
 from fairmark.checks.show import kind_of, library_type, show
 from fairmark.text import plural
 
+_SCALARS = frozenset((str, int, float, bool, type(None)))
+_BUILT_IN = _SCALARS | {list, tuple, dict, set}
 _NUMBERS = (int, float, complex, Number)
 
 
@@ -27,6 +30,8 @@ class Comparison:
     abs: float
 
     def difference(self, got: Any, expected: Any, path: str = "") -> Difference | None:
+        if _identical(got, expected):
+            return None
         if library_type(expected, "numpy", "generic"):
             expected = expected.item()
         if library_type(got, "numpy", "generic"):
@@ -55,8 +60,6 @@ class Comparison:
 
     def first(self, triples: Iterable[tuple[Any, Any, Any]]) -> "_Inner":
         for got, expected, key in triples:
-            if type(got) is type(expected) and type(got) in (str, int, bool) and got == expected:
-                continue
             if found := self.difference(got, expected):
                 return _Inner(found, key)
         return _Inner(None, None)
@@ -124,6 +127,14 @@ class _Inner(NamedTuple):
     def at(self, path: str) -> Difference | None:
         found = self.found
         return found and Difference(f"{path}[{show(self.key, 60)}]{found.path}", found.text)
+
+
+def _identical(got: Any, expected: Any) -> bool:
+    """A shortcut for the usual case: built-in values that Python itself finds equal."""
+    if type(got) is not type(expected) or type(got) not in _BUILT_IN:
+        return False
+    # With an array inside, == would broadcast.
+    return (type(got) in _SCALARS or "numpy" not in sys.modules) and bool(got == expected)
 
 
 def _family(value: object) -> object:

@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 from fairmark.checks.failure import Failure
 from fairmark.course import Settings
 from fairmark.errors import GraderError
-from fairmark.grading.replies import Reply, error_text, how_it_ended, read_reply, what_it_did
+from fairmark.grading.replies import Reply, how_it_ended, read_reply, what_it_did
 from fairmark.sandbox import operations
 from fairmark.sandbox.decode import Garbled
 from fairmark.sandbox.launcher import Launcher
 from fairmark.sandbox.process import Budget, Ended, Sandbox, request
 from fairmark.submission.package import Package
 from fairmark.submission.source import Source
-from fairmark.text import number, shorten
+from fairmark.text import shorten
 
 IMPORT_SECONDS = 60
 LOAD_SECONDS_IN_ALL = 300  # For each submission, over all its sandboxes.
@@ -27,7 +27,7 @@ _NEWS = (b'["statement"', b'["skipped"', b'["printed"', b'["line"')
 
 
 class Restart(BaseException):
-    """A top-level statement had to be cut off, and the sandbox with it. The case starts again without it."""
+    """The sandbox ended through no fault of this case, as when a top-level statement is cut off."""
 
 
 @dataclass
@@ -58,32 +58,17 @@ class Host:
         return [shorten(note, 600) for note in notes[:MAX_NOTES]] + more
 
     def open(self, changes: Files, script: bool = False) -> Box:
-        files, removed = self.package.files, []
+        files, removed = self.package.files, set()
         if changes:
-            roots = {name: _provided_root(name, self.settings) for name in changes}
-            removed = sorted({root for root in roots.values() if root})
+            removed = {_provided_root(name, self.settings) for name in changes}
             gone = tuple(f"{name}/" for name in changes)
             files = {name: data for name, data in files.items() if not f"{name}/".startswith(gone)}
             files |= {name: _as_bytes(data) for name, data in changes.items() if data is not None}
-        box = Box(self.launcher.start())
-        box.sandbox.disk += sum(map(len, files.values()))
         # A statement that hung for want of input may be the very program, when the file is run as one.
         skipped = set() if script else self.cut
-        message = request(
-            operations.furnish, removed, files, self.package.modules, self.package.spellings, skipped
-        )
-        try:
-            reply = read_reply(self.exchange(box, message))
-        except Ended as ended:
-            raise GraderError(f"A sandbox ended before it was used ({ended.cause}).") from None
-        if reply.kind == "disk":
-            box.sandbox.close()
-            limit = number(self.settings.limits.disk_mb)
-            raise Failure(f"A file that was handed in is larger than the disk limit of {limit} MB.", "limit")
-        if reply.kind != "value":
-            box.sandbox.close()
-            raise GraderError(f"The sandbox's folder could not be filled: {error_text(*reply.body[:2])}")
-        return box
+        sandbox = self.launcher.start(files, removed)
+        sandbox.begin(request(operations.furnish, self.package.modules, self.package.spellings, skipped))
+        return Box(sandbox)
 
     def load(self, box: Box, source: Source) -> None:
         if self.cuts > MAX_CUTS or self.load_seconds > LOAD_SECONDS_IN_ALL * (

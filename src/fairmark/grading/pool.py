@@ -16,8 +16,6 @@ from fairmark.errors import GraderError
 Item = TypeVar("Item")
 Value = TypeVar("Value")
 
-_PR_SET_PDEATHSIG = 1
-
 
 def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
@@ -89,10 +87,10 @@ def _attempt(work: Callable[[Item], Value], item: Item) -> Value | Exception:
 def _serve(
     work: Callable[[Any], Any], items: Sequence[Any], pipe: Connection, others: list[Connection]
 ) -> None:
-    from fairmark.sandbox.syscalls import system_call
+    from fairmark.sandbox.kernel import die_with_parent
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides what Ctrl-C means.
-    system_call("prctl", _PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)
+    die_with_parent()
     for other in others:
         other.close()
     with suppress(EOFError, OSError):

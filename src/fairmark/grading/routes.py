@@ -6,7 +6,7 @@ from typing import Any, Protocol
 from fairmark.checks.failure import Failure
 from fairmark.errors import GraderError
 from fairmark.grading.case import Case, derive
-from fairmark.grading.host import Box, Files, Host
+from fairmark.grading.host import Box, Files, Host, Restart
 from fairmark.grading.replies import Reply, error_text, how_it_ended, what_it_did
 from fairmark.sandbox.process import Budget, Ended
 from fairmark.submission.locate import Absence
@@ -74,6 +74,8 @@ class Live:
                 raise box.sandbox.end("time")
             return self.host.exchange(box, message, seed, new_case)
         except Ended as ended:
+            if ended.cause == "time" and not budget.exhausted:  # It was an earlier check's time that ran out.
+                raise Restart from None
             raise self.ending(ended) from None
 
     def ready(self, needs: Needs) -> Box:

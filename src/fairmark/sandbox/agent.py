@@ -18,8 +18,6 @@ from fairmark.sandbox import link, loader, shims
 from fairmark.sandbox.encode import MAX_BYTES, Encoder, TooLarge
 from fairmark.sandbox.frames import Frames
 
-READY = b'["ready",null,"",0]'
-
 _kept: list[object] = []
 
 
@@ -36,6 +34,9 @@ def prepare() -> None:
     """What every sandbox needs, done once where sandboxes are forked."""
     link.redirect()
     sys.argv[:] = [""]
+    os.environ.update(HOME=".", USERPROFILE=".", TMPDIR=".", MPLCONFIGDIR=".matplotlib")
+    if tempfile := sys.modules.get("tempfile"):
+        vars(tempfile)["tempdir"] = None
     sys.dont_write_bytecode = True
     sys.meta_path.insert(0, loader.Finder())
     shims.install()
@@ -43,9 +44,16 @@ def prepare() -> None:
         signal.signal(signal.SIGUSR1, _report_line)
 
 
-def serve(frames: Frames) -> NoReturn:
+def move_in(folder: str) -> None:
+    os.chdir(folder)
+    loader.home = folder + os.sep
+    sys.path.append(folder)
+
+
+def serve(frames: Frames, first: bytes) -> NoReturn:
     link.frames = frames
     try:
+        frames.send(answer(first))
         while True:
             frames.send(answer(frames.receive()))
     finally:

@@ -9,7 +9,7 @@ from typing import NoReturn
 
 import psutil
 
-from fairmark.sandbox import agent, operations, scratch, selftest  # noqa: F401 - used by requests.
+from fairmark.sandbox import agent, operations, selftest  # noqa: F401 - used by requests.
 from fairmark.sandbox.frames import Frames
 from fairmark.sandbox.plan import Plan
 
@@ -26,7 +26,7 @@ def main() -> NoReturn:
     for descriptor in range(3):
         os.dup2(null, descriptor)
     try:
-        scratch.enter(folder, plan.links)
+        agent.move_in(folder)
         plan.limit_resources()
         if mode == "confined":
             _confine(plan, folder)
@@ -35,8 +35,7 @@ def main() -> NoReturn:
         os._exit(1)
     threading.Thread(target=_end_with, args=(int(grader),), daemon=True).start()
     agent.prepare()
-    frames.send(agent.READY)
-    agent.serve(frames)
+    agent.serve(frames, frames.receive())
 
 
 def _confine(plan: Plan, folder: str) -> None:

@@ -5,77 +5,95 @@ import os
 import socket
 import sys
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import closing
 from importlib.util import find_spec
 from pathlib import Path
 
 from fairmark.course import PRIVATE_FOLDERS, Assignment, packaged_course
 from fairmark.errors import FairmarkError, GraderError
-from fairmark.sandbox import scratch, selftest
+from fairmark.sandbox import environment, scratch, selftest
 from fairmark.sandbox.plan import Plan
-from fairmark.sandbox.process import Ended, Sandbox, request
+from fairmark.sandbox.process import CannotStart, Sandbox, request
 from fairmark.sandbox.provided import copy_provided, unpacks
 from fairmark.sandbox.starters import Forker, Spawner
+
+# A sandbox that runs as another user must pass through some of these, but may list none.
+_FOLDERS = {".": 0o711, "boxes": 0o711, "provided": 0o711, "private": 0o700, "root": 0o700}
 
 
 class Launcher:
     """`confine` is True to insist on confinement, None to confine where possible, and False for none."""
 
     def __init__(self, assignment: Assignment, confine: bool | None, private: Iterable[Path] = ()) -> None:
-        self.wanted = confine
+        self.assignment, self.wanted = assignment, confine
         self.confined: bool | None = None  # Until it is known.
-        self.secrets = [assignment.root, packaged_course(), *(path.resolve() for path in private)]
-        settings = assignment.settings
+        self.courses, self.private = (
+            [assignment.root, packaged_course()],
+            [path.resolve() for path in private],
+        )
+        settings, limits = assignment.settings, assignment.settings.limits
         for source in settings.provides.values():
             if not (assignment.root / source).exists():
                 raise assignment.slip(source, f"{assignment.root / source} does not exist.")
         for library in settings.libraries:
             if not find_spec(library.partition(".")[0]):
                 raise assignment.slip(library, f"the library {library} is not installed.")
-        self.assignment = assignment
         self.home = Path(tempfile.mkdtemp(prefix="fairmark-")).resolve()
-        # A sandbox that runs as another user must pass through these, but may not list them.
-        for name, mode in {
-            ".": 0o711,
-            "boxes": 0o711,
-            "provided": 0o711,
-            "private": 0o700,
-            "root": 0o700,
-        }.items():
-            (self.home / name).mkdir(exist_ok=True)
-            (self.home / name).chmod(mode)
-        copies: dict[tuple[str, bool], tuple[str, Path]] = {}
-        links = {}
-        for name, source in settings.provides.items():
-            copy = (name, self.home / "provided" / name)
-            links[name] = str(copies.setdefault((source, unpacks(name, Path(source))), copy)[1])
-        limits = settings.limits
-        secrets = list(map(str, self.secrets))
-        self.plan = Plan(
-            str(self.home),
-            links,
-            secrets,
-            settings.libraries,
-            settings.warm_up,
-            limits.memory_mb,
-            limits.disk_mb,
-        )
         self.forks = sys.platform == "linux" and not os.environ.get("FAIRMARK_NO_FORK")
         self.starter: Forker | Spawner | None = None
+        plan = Plan(
+            home=str(self.home),
+            python=environment.import_path(settings.libraries),
+            secrets=list(map(str, self.courses + self.private)),
+            libraries=settings.libraries,
+            warm_up=settings.warm_up,
+            memory_mb=limits.memory_mb,
+            disk_mb=limits.disk_mb,
+        )
         mask = os.umask(0o022)
         try:
-            self.starter = Forker(self.plan) if self.forks else Spawner(self.plan)
-            for (source, _), (name, target) in copies.items():
-                copy_provided(name, assignment.root / source, target)
+            for name, mode in _FOLDERS.items():
+                (self.home / name).mkdir(exist_ok=True)
+                (self.home / name).chmod(mode)
+            self.starter = (Forker if self.forks else Spawner)(plan, environment.variables(self.home))
+            self.links = dict(self._provide())
         except BaseException:
             self.close()
             raise
         finally:
             os.umask(mask)
 
-    def start(self) -> Sandbox:
+    def _provide(self) -> Iterator[tuple[str, str]]:
+        """Copy each provided file once, however many names it has."""
+        copies: dict[tuple[str, bool], Path] = {}
+        for name, source in self.assignment.settings.provides.items():
+            key = (source, unpacks(name, Path(source)))
+            if key not in copies:
+                copies[key] = self.home / "provided" / name
+                copy_provided(name, self.assignment.root / source, copies[key])
+            yield name, str(copies[key])
+
+    def start(self, files: Mapping[str, bytes], unprovided: Collection[str] = ()) -> Sandbox:
+        """A sandbox whose folder has these files and the provided ones. Its first request goes to `begin`."""
+        return self._start(self.settle(), files, unprovided)
+
+    def _start(self, confine: bool, files: Mapping[str, bytes], unprovided: Collection[str] = ()) -> Sandbox:
         assert self.starter
-        return self.starter.start(self.settle())
+        links = {name: copy for name, copy in self.links.items() if name not in unprovided}
+        try:
+            sandbox = self.starter.start(confine, lambda folder: scratch.lay_out(folder, links, files))
+        except OSError as error:
+            raise GraderError(
+                f"A sandbox could not be set up in {self.home.parent}: {error.strerror}."
+            ) from None
+        except CannotStart as error:
+            setting, _, problem = error.args[0].partition(": ")
+            raise (
+                self.assignment.slip(setting, problem) if setting in ("libraries", "warm_up") else error
+            ) from None
+        sandbox.disk += sum(map(len, files.values()))
+        return sandbox
 
     def settle(self) -> bool:
         """Whether sandboxes are confined. The first call runs the self-test."""
@@ -90,45 +108,31 @@ class Launcher:
         return self.confined
 
     def _self_test(self) -> str:
-        assert self.starter
         if sys.platform == "win32":
             return "Windows offers no sandbox that fairmark can use (WSL 2 does)"
-        try:
-            sandbox = self.starter.start(confine=True)
-        except GraderError as error:
-            self.starter.start(confine=False).close()  # Raises if the fault is not the confinement's.
-            return str(error).removeprefix("The sandbox could not start: ").rstrip(".")
         canary = self.home / "private" / "canary"
         canary.touch()
         with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as listener:
             listener.bind(("127.0.0.1", 0))
-            targets = (str(canary), self._sample_secrets(), listener.getsockname()[1], os.getpid())
+            targets = (str(canary), list(self._sample_secrets()), listener.getsockname()[1], os.getpid())
             try:
-                sandbox.send(request(selftest.breaches, *targets))
-                kind, found = json.loads(sandbox.receive())[:2]
-            except Ended:
-                return "the self-test crashed"
-            finally:
-                sandbox.close()
-        if kind != "value":
-            return f"the self-test failed ({found[0]}: {found[1]})"
+                with closing(self._start(True, {})) as sandbox:
+                    found = json.loads(sandbox.begin(request(selftest.breaches, *targets)))[1]
+            except CannotStart as error:
+                with closing(self._start(False, {})) as sandbox:
+                    sandbox.begin(request(int))  # Raises if the fault is not the confinement's.
+                return str(error.args[0]).rstrip(".")
         return f"in a self-test, a sandbox could {'; '.join(found)}" if found else ""
 
-    def _sample_secrets(self) -> list[str]:
+    def _sample_secrets(self) -> Iterator[str]:
         """One file from each place that must be closed."""
-        courses, others = self.secrets[:2], self.secrets[2:]
-        places = [course / name for course in courses for name in (*PRIVATE_FOLDERS, "data")] + others
-        found = []
-        for place in dict.fromkeys(places):
-            files = (Path(folder, name) for folder, _, names in os.walk(place) for name in names)
-            file = (
-                place
-                if place.is_file()
-                else next((f for f in files if f.is_file() and not f.is_symlink()), None)
-            )
-            if file:
-                found.append(str(file))
-        return found
+        places = [course / name for course in self.courses for name in (*PRIVATE_FOLDERS, "data")]
+        for place in dict.fromkeys(places + self.private):
+            inside = (Path(folder, name) for folder, _, names in os.walk(place) for name in names)
+            for path in [place] if place.is_file() else inside:
+                if path.is_file() and not path.is_symlink():
+                    yield str(path)
+                    break
 
     def close(self) -> None:
         if self.starter:

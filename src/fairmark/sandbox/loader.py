@@ -2,7 +2,6 @@
 than itself."""
 
 import marshal
-import os
 from collections.abc import Sequence
 from contextlib import suppress
 from importlib.machinery import ModuleSpec
@@ -17,6 +16,7 @@ from fairmark.sandbox import link
 Statement = tuple[int, str, CodeType, tuple[str, ...]]
 
 modules: dict[str, tuple[str, bytes]] = {}  # Import name: path, and marshalled statements.
+home = ""  # The sandbox's folder, with a separator at its end.
 own_files: set[str] = set()
 skipped: set[int] = set()  # Statements that an earlier sandbox did not survive.
 unbound: dict[str, int] = {}  # Name: the statement that failed to bind it.
@@ -40,7 +40,7 @@ class Finder:
 def execute(name: str, namespace: dict[str, Any]) -> BaseException | None:
     """Run a module's statements. Gives the last error, other than a failed import or an exit."""
     path, data = modules[name]
-    namespace["__file__"] = f"{os.getcwd()}{os.sep}{path}"
+    namespace["__file__"] = home + path
     definitions: dict[str, object] = {}
     last_error = None
     statements: list[Statement] = marshal.loads(data)
@@ -79,7 +79,7 @@ def describe(error: BaseException) -> list[Any]:
     """The error's type, text, last place in the student's files, and the failed statement behind it."""
     text, file, line = "", "", 0
     with suppress(BaseException):
-        text = str(error).replace(os.environ["HOME"] + os.sep, "")[:1000]
+        text = str(error).replace(home, "")[:1000]
     trace = error.__traceback__
     while trace:
         if trace.tb_frame.f_code.co_filename in own_files:

@@ -1,9 +1,7 @@
 """What the grader can ask of a sandbox. Requests name these functions; they run only inside."""
 
 import builtins
-import errno
 import io
-import os
 import pickle
 import sys
 from collections.abc import Callable
@@ -24,26 +22,9 @@ _loaded: dict[str, ModuleType] = {}
 
 
 def furnish(
-    removed: list[str],
-    files: dict[str, bytes],
-    modules: dict[str, tuple[str, bytes]],
-    places: dict[tuple[str, str], tuple[str, str]],
-    skipped: set[int],
+    modules: dict[str, tuple[str, bytes]], places: dict[tuple[str, str], tuple[str, str]], skipped: set[int]
 ) -> None:
-    """Lay out the folder. No code of the student's has run yet."""
-    for name in removed:
-        os.rmdir(name) if sys.platform == "win32" and os.path.isdir(name) else os.unlink(name)  # noqa: PTH
-    for name, data in files.items():
-        try:
-            if "/" in name:
-                os.makedirs(os.path.dirname(name), exist_ok=True)  # noqa: PTH
-            with io.FileIO(name, "w") as file:
-                if file.write(data) != len(data):
-                    raise OSError(errno.ENOSPC, "No space left on device")
-        except (OSError, ValueError) as error:  # A name that this system cannot hold is left out.
-            if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
-                raise
-    sys.path.append(os.environ["HOME"])
+    """The first request. It runs no code of the student's."""
     loader.modules.update(modules)
     loader.skipped.update(skipped)
     _places.update(places)
@@ -53,7 +34,7 @@ def load(name: str, libraries: list[str], drop_pickles: bool) -> None:
     """Load a module, and the libraries that its functions import, whose time is not the student's."""
     before = own_files() if drop_pickles else set()
     module = sys.modules.get(name)
-    if module is None or not getattr(module, "__file__", "").startswith(os.environ["HOME"]):
+    if module is None or not getattr(module, "__file__", "").startswith(loader.home):
         module = ModuleType(name)
         sys.modules.setdefault(name, module)  # A file named like a library must not replace it.
         loader.execute(name, vars(module))
@@ -63,9 +44,8 @@ def load(name: str, libraries: list[str], drop_pickles: bool) -> None:
         link.announce("statement", -1)
         with suppress(Exception):
             import_module(library)
-    for path in (
-        own_files() - before if drop_pickles else ()
-    ):  # A demo's cache is no better than one handed in.
+    # A demo's cache is no better than one that was handed in.
+    for path in own_files() - before if drop_pickles else ():
         if is_pickle(path.read_bytes()):
             path.unlink()
 

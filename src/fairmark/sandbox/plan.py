@@ -19,7 +19,7 @@ _SYSTEM = (
 
 class Plan(NamedTuple):
     home: str  # Holds `provided`, and `boxes` with a folder for each sandbox.
-    links: dict[str, str]  # Name in a sandbox's folder: its copy under `provided`.
+    python: list[str]  # Where modules are imported from.
     secrets: list[str]  # Closed even where they lie within the Python installation.
     libraries: list[str]
     warm_up: str
@@ -44,7 +44,7 @@ class Plan(NamedTuple):
         return sorted(path for path in self._wanted() if path != path.resolve())
 
     def _wanted(self) -> list[Path]:
-        names = [f"{self.home}/provided", *sys.path, f"{sys.base_prefix}/lib", *_SYSTEM]
+        names = [f"{self.home}/provided", *self.python, f"{sys.base_prefix}/lib", *_SYSTEM]
         return [path for path in map(Path, names) if path.is_absolute() and path.exists()]
 
     def closed(self) -> list[Path]:

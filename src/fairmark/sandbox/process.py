@@ -16,7 +16,7 @@ from typing import Any, Literal
 import psutil
 
 from fairmark.errors import GraderError
-from fairmark.sandbox import agent, scratch
+from fairmark.sandbox import scratch
 from fairmark.sandbox.frames import Frames, Oversized
 from fairmark.sandbox.plan import MB, Plan
 from fairmark.sandbox.watchdog import TICK, watchdog
@@ -51,6 +51,11 @@ class Ended(Exception):
     status: int = 0  # Of a crash: the exit status, or minus the signal.
 
 
+class CannotStart(GraderError):
+    def __str__(self) -> str:
+        return f"The sandbox could not start: {self.args[0]}"
+
+
 def request(function: Callable[..., Any], *args: Any) -> bytes:
     """The request to apply a function in a sandbox. Equal requests give equal bytes."""
     data = io.BytesIO()
@@ -83,13 +88,18 @@ class Sandbox:
         self.waiting_since = self.cpu = 0.0
         self.inspected = time.monotonic()
         watchdog.watch(self)
+
+    def begin(self, message: bytes) -> bytes:
+        """The reply to the first request. It runs nothing of the student's, so a failure is ours."""
         try:
-            greeting = self.receive()
+            self.send(message)
+            reply = self.receive()
         except Ended as ended:
-            greeting = f"it ended with status {ended.status}".encode()
-        if greeting != agent.READY:
+            reply = f"it ended ({ended.cause}, status {ended.status})".encode()
+        if not reply.startswith(b'["value"'):
             self.close()
-            raise GraderError(f"The sandbox could not start: {greeting.decode(errors='replace')}")
+            raise CannotStart(reply.decode(errors="replace"))
+        return reply
 
     def send(self, message: bytes, seed: int = 0, new_case: bool = False) -> None:
         self.waiting_since = time.monotonic()

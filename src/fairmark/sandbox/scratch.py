@@ -1,8 +1,10 @@
 """A sandbox's folder. Its contents are untrusted, so nothing here follows a link or recurses."""
 
+import errno
 import os
 import stat
 import sys
+from collections.abc import Mapping
 from contextlib import suppress
 
 # ruff: noqa: PTH
@@ -10,23 +12,32 @@ from contextlib import suppress
 MAX_ENTRIES = 60_000
 
 
-def enter(folder: str, links: dict[str, str]) -> None:
-    """Make the folder, put the provided files in it, and make it this process's home."""
+def lay_out(folder: str, links: Mapping[str, str], files: Mapping[str, bytes]) -> None:
+    """Make the folder, before any code of the student's can have touched it."""
     os.mkdir(folder, 0o700)
-    os.chdir(folder)
     for name, target in links.items():
-        if "/" in name:
-            os.makedirs(os.path.dirname(name), exist_ok=True)
+        path = _place(folder, name)
         if sys.platform == "win32":  # Symbolic links need a privilege there.
             import _winapi
             import shutil
 
-            (_winapi.CreateJunction if os.path.isdir(target) else shutil.copyfile)(target, name)
+            (_winapi.CreateJunction if os.path.isdir(target) else shutil.copyfile)(target, path)
         else:
-            os.symlink(target, name)
-    os.environ.update(HOME=folder, TMPDIR=folder, MPLCONFIGDIR=f"{folder}/.matplotlib")
-    if tempfile := sys.modules.get("tempfile"):
-        vars(tempfile)["tempdir"] = folder
+            os.symlink(target, path)
+    for name, data in files.items():
+        try:
+            with open(_place(folder, name), "xb") as file:
+                file.write(data)
+        except (OSError, ValueError) as error:  # A name that this system cannot hold is left out.
+            if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+                raise
+
+
+def _place(folder: str, name: str) -> str:
+    path = f"{folder}/{name}"
+    if "/" in name:
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+    return path
 
 
 def _is_folder(entry: os.DirEntry[str]) -> bool:

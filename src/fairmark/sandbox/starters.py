@@ -2,60 +2,36 @@
 
 import json
 import os
-import site
 import socket
 import subprocess
 import sys
+from collections.abc import Callable
 from contextlib import suppress
-from importlib.util import find_spec
 from itertools import count
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
-from platformdirs import user_cache_path
-
-from fairmark.cli import STEADY_ENVIRONMENT
 from fairmark.errors import GraderError
 from fairmark.sandbox import scratch
 from fairmark.sandbox.encode import MAX_BYTES
 from fairmark.sandbox.frames import Frames
 from fairmark.sandbox.plan import Plan
-from fairmark.sandbox.process import Sandbox
+from fairmark.sandbox.process import CannotStart, Sandbox
 
-# What the interpreter or the numeric libraries may need in order to start and to compute correctly.
-_INHERITED = ("SYSTEMROOT", "LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
+if TYPE_CHECKING:
+    from fairmark.sandbox.linux import Confinement
+
+LayOut = Callable[[str], None]  # Makes and fills a sandbox's folder.
+_SIGKILL = 9
 
 
 def _command(module: str, plan: Plan, *args: str) -> list[str]:
-    """Python with its own import path, plus the places where the libraries were found here."""
-    places = [site.getusersitepackages()] if site.ENABLE_USER_SITE else []
-    for name in ("fairmark", "psutil", *(library.partition(".")[0] for library in plan.libraries)):
-        spec = find_spec(name)
-        if spec is None:
-            raise GraderError(f"The assignment needs the library {name}, which is not installed.")
-        if spec.has_location and spec.origin:
-            places.append(str(Path(spec.origin).parents[bool(spec.submodule_search_locations)]))
-    start = f"import sys; sys.path += [p for p in {list(dict.fromkeys(places))!a} if p not in sys.path]"
-    program = f"{start}; from fairmark.sandbox.{module} import main; main()"
+    program = f"import sys; sys.path[:] = {plan.python!a}; from fairmark.sandbox.{module} import main; main()"
     return [sys.executable, "-s", "-P", "-c", program, json.dumps(plan), *args]
 
 
-def _environment(plan: Plan) -> dict[str, str]:
-    return {
-        **{name: os.environ[name] for name in _INHERITED if name in os.environ},
-        **STEADY_ENVIRONMENT,
-        **dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR"), plan.home),
-        "PATH": os.defpath,
-        "MPLBACKEND": "Agg",
-        "MPLCONFIGDIR": str(user_cache_path("fairmark") / "matplotlib"),
-        "NLTK_DATA": plan.links.get("nltk_data", ""),
-        "JOBLIB_MULTIPROCESSING": "0",  # So `n_jobs=-1` runs in one process, and is not refused.
-        "LOKY_MAX_CPU_COUNT": "1",
-        "MALLOC_ARENA_MAX": "1",
-    }
-
-
 class Forker:
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: Plan, environment: dict[str, str]) -> None:
         self.plan = plan
         self.log = Path(plan.home, "private", "log")
         self.control, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
@@ -66,30 +42,52 @@ class Forker:
                 stdout=log,
                 stderr=log,
                 cwd=plan.home,
-                env=_environment(plan),
+                env=environment,
                 pass_fds=[theirs.fileno()],
                 start_new_session=True,
             )
         self.server: _Connection | None = None
+        self.confinement: Confinement | None = None
 
-    def start(self, confine: bool) -> Sandbox:
+    def start(self, confine: bool, lay_out: LayOut) -> Sandbox:
         try:
-            if self.server is None or self.server.key != (os.getpid(), confine):
+            if confine and not self.confinement:
+                from fairmark.sandbox.linux import Confinement
+
+                self.confinement = Confinement(self.plan)
+            confinement = self.confinement if confine else None
+            if not (
+                self.server and self.server.owner == os.getpid() and self.server.confinement is confinement
+            ):
                 self.disconnect()
-                self.server = _Connection(self.control, confine)
+                self.server = _Connection(self.control, self.plan.boxes, confinement)
             server = self.server
-            pid, channel = server.take()
-        except (OSError, EOFError) as error:
+            pid, order = server.take()
+        except (OSError, EOFError, RuntimeError) as error:  # The last, if libseccomp is missing.
             self.disconnect()
-            said = self.log.read_text(errors="replace").strip().rpartition("\n")[2]
-            raise GraderError(f"The sandbox could not start: {said or error or 'its server ended'}") from None
+            with suppress(subprocess.TimeoutExpired):
+                if self.warm.wait(0.5):
+                    raise CannotStart(
+                        self.log.read_text(errors="replace").strip().rpartition("\n")[2]
+                    ) from None
+            raise CannotStart(str(error) or "its server ended") from None
 
         def release() -> None:
-            os.close(channel)
-            with suppress(OSError):
-                server.socket.send(b"free:%d" % pid)
+            os.close(order.channel)
+            server.free(pid)
 
-        frames, folder = Frames(channel, channel, MAX_BYTES), f"{self.plan.boxes}/{pid}"
+        folder = f"{self.plan.boxes}/{pid}"
+        try:
+            lay_out(folder)
+            if confinement:
+                confinement.admit(pid, folder, order.ruleset)
+        except BaseException:
+            release()
+            raise
+        finally:
+            for descriptor in order.ruleset:
+                os.close(descriptor)
+        frames = Frames(order.channel, order.channel, MAX_BYTES)
         return Sandbox(pid, frames, folder, self.plan, lambda: server.status(pid), release, alone=confine)
 
     def disconnect(self) -> None:
@@ -101,68 +99,93 @@ class Forker:
         used = self.server is not None
         self.disconnect()
         self.control.close()
-        with suppress(subprocess.TimeoutExpired):
-            self.warm.wait(10 if used else 0)
+        if self.confinement:
+            self.confinement.close()
+        if used:
+            with suppress(subprocess.TimeoutExpired):
+                self.warm.wait(10)
         self.warm.kill()
         self.warm.wait()
 
 
-class _Connection:
-    """One process's server. It always has the next sandbox on order, so that forking overlaps grading."""
+class _Order(NamedTuple):
+    channel: int
+    ruleset: list[int]
+    reaped: list[int]  # Sandboxes that are gone for certain once this order is answered.
 
-    def __init__(self, control: socket.socket, confine: bool) -> None:
-        self.key = (os.getpid(), confine)
+
+class _Connection:
+    """One process's server. The next sandbox is always on order, so that forking overlaps grading."""
+
+    def __init__(self, control: socket.socket, boxes: str, confinement: "Confinement | None") -> None:
+        self.owner, self.boxes, self.confinement = os.getpid(), boxes, confinement
+        self.freed: list[int] = []
+        self.spare: int | None = None
         self.socket, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         with theirs:
-            self.socket.send(b"fork")
-            socket.send_fds(control, [b"confined" if confine else b"open"], [theirs.fileno()])
-        self.spare: tuple[int, int] | None = None
+            self.order = self.place_order()
+            filters, outer = (confinement.filters, confinement.outer) if confinement else ("", [])
+            socket.send_fds(control, [f"serve {filters}".encode()], [theirs.fileno(), *outer])
 
-    def collect(self) -> tuple[int, int]:
-        if self.spare is None:
-            try:
-                message, descriptors, _, _ = socket.recv_fds(self.socket, 4096, 1)
-            except ConnectionResetError:  # A server that refuses leaves the order unread, but says why.
-                message, descriptors, _, _ = socket.recv_fds(self.socket, 4096, 1)
-            if not descriptors:
-                raise EOFError(message.decode().removeprefix("refused "))
-            self.spare = (int(message), descriptors[0])
-        return self.spare
+    def place_order(self) -> _Order:
+        ours, theirs = socket.socketpair()
+        with ours, theirs:
+            ruleset = self.confinement.inner() if self.confinement else []
+            reaped, self.freed = self.freed[:400], self.freed[400:]
+            message = " ".join(["fork", *map(str, reaped)]).encode()
+            socket.send_fds(self.socket, [message], [theirs.fileno(), *ruleset])
+            return _Order(ours.detach(), ruleset, reaped)
 
-    def take(self) -> tuple[int, int]:
-        taken, self.spare = self.collect(), None
-        self.socket.send(b"fork")
-        return taken
+    def answer(self) -> int:
+        try:
+            message = self.socket.recv(4096)
+        except ConnectionResetError:  # A server that refuses leaves the order unread, but says why.
+            message = self.socket.recv(4096)
+        if not message.lstrip(b"-").isdigit():
+            raise EOFError(message.decode())
+        return int(message)
+
+    def take(self) -> tuple[int, _Order]:
+        pid, order = self.spare or self.answer(), self.order
+        self.spare, self.order = None, self.place_order()
+        for gone in order.reaped:
+            scratch.remove(f"{self.boxes}/{gone}")
+        return pid, order
+
+    def free(self, pid: int) -> None:
+        with suppress(ProcessLookupError):
+            os.kill(pid, _SIGKILL)
+        self.freed.append(pid)
 
     def status(self, pid: int) -> int:
         try:
-            self.collect()
-            self.socket.send(b"status:%d" % pid)
-            return int(self.socket.recv(64))
-        except (OSError, EOFError, ValueError):
+            self.spare = self.spare or self.answer()
+            self.socket.send(b"status %d" % pid)
+            return self.answer()
+        except (OSError, EOFError):
             raise GraderError("The sandbox's server was ended from outside.") from None
 
     def close(self) -> None:
-        if self.spare:
-            os.close(self.spare[1])
+        for descriptor in (self.order.channel, *self.order.ruleset):
+            os.close(descriptor)
         self.socket.close()
 
 
 class Spawner:
-    def __init__(self, plan: Plan) -> None:
-        self.plan = plan
+    def __init__(self, plan: Plan, environment: dict[str, str]) -> None:
+        self.plan, self.environment = plan, environment
         self.numbers = count()
-        self.command = _command("cold", plan)
 
-    def start(self, confine: bool) -> Sandbox:
+    def start(self, confine: bool, lay_out: LayOut) -> Sandbox:
         folder = f"{self.plan.boxes}{os.sep}{os.getpid()}-{next(self.numbers)}"
+        lay_out(folder)
         process = subprocess.Popen(
-            [*self.command, folder, str(os.getpid()), "confined" if confine else "open"],
+            _command("cold", self.plan, folder, str(os.getpid()), "confined" if confine else "open"),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             cwd=self.plan.home,
-            env=_environment(self.plan),
+            env=self.environment,
             start_new_session=True,
         )
         assert process.stdin and process.stdout
@@ -170,7 +193,7 @@ class Spawner:
         def release() -> None:
             if sys.platform != "win32":
                 with suppress(OSError):
-                    os.killpg(process.pid, 9)
+                    os.killpg(process.pid, _SIGKILL)
             with process:
                 process.kill()
             scratch.remove(folder)

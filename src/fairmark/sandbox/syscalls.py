@@ -1,11 +1,16 @@
-"""The system calls that a sandbox may make on Linux: compute, use its own files, and start threads."""
+"""The system calls that a sandbox may make on Linux: compute, use its own files, and start threads.
 
-import ctypes
+Loading a long filter takes about a millisecond. So the long one is loaded once, in the process that forks,
+and also allows what that process needs. Each sandbox adds a short one that takes those calls away again.
+"""
+
 import errno
 import fcntl
 import os
 import socket
 import termios
+
+import pyseccomp as seccomp
 
 _ALLOWED = """
     read write readv writev pread64 pwrite64 preadv pwritev preadv2 pwritev2 lseek close close_range sendfile
@@ -24,67 +29,58 @@ _ALLOWED = """
 # Everything else fails as "not implemented", from which libraries know how to fall back. These fail as
 # "not permitted", which tells a student what happened.
 _REFUSED = """
-    socket connect bind fork vfork execve execveat kill tkill tgkill ptrace setrlimit truncate
+    socket connect bind fork vfork execve execveat tkill tgkill ptrace setrlimit truncate
     chmod fchmod fchmodat chown fchown lchown fchownat utimensat link linkat symlink symlinkat mknod mknodat
 """
+_FORKING = "clone kill prctl recvmsg wait4 waitid landlock_restrict_self"
+_BECOMING_A_USER = "setuid setgid setgroups"
 _CLONE_THREAD = 0x10000
 # F_SETOWN and its kin are left out: they send signals.
 _FCNTLS = "F_DUPFD F_DUPFD_CLOEXEC F_GETFD F_SETFD F_GETFL F_SETFL F_GETLK F_SETLK F_SETLKW"
 _IOCTLS = "TCGETS TIOCGWINSZ FIOCLEX FIONCLEX FIONBIO FIONREAD"
-_PR_SET_NO_NEW_PRIVS, _PR_SET_SECCOMP, _SECCOMP_MODE_FILTER = 38, 22, 2
-
-_libc = ctypes.CDLL(None, use_errno=True)
-_libc.prctl.argtypes = (ctypes.c_int, *[ctypes.c_ulong] * 4)
+_REFUSE = seccomp.ERRNO(errno.EPERM)
 
 
-def system_call(name: str, *args: object) -> None:
-    """Call a function of the C library that gives -1 when it fails."""
-    if getattr(_libc, name)(*args) == -1:
-        raise OSError(ctypes.get_errno(), f"{name}: {os.strerror(ctypes.get_errno())}")
+class _Rules:
+    def __init__(self, default: int) -> None:
+        self.filter = seccomp.SyscallFilter(default)
+        self.filter.set_attr(seccomp.Attr.ACT_BADARCH, seccomp.KILL_PROCESS)
 
-
-class _Program(ctypes.Structure):
-    _fields_ = (("length", ctypes.c_ushort), ("instructions", ctypes.c_char_p))
-
-
-class Filter:
-    """Compiled once by libseccomp, then loaded in each sandbox."""
-
-    def __init__(self) -> None:
-        import pyseccomp as seccomp
-
-        rules = seccomp.SyscallFilter(seccomp.ERRNO(errno.ENOSYS))
-        rules.set_attr(seccomp.Attr.ACT_BADARCH, seccomp.KILL_PROCESS)
-        refuse = seccomp.ERRNO(errno.EPERM)
-
-        def add(action: int, name: str, *conditions: tuple[int, ...]) -> None:
+    def add(self, action: int, names: str, *conditions: tuple[int, ...]) -> None:
+        for name in names.split():
             number = seccomp.resolve_syscall(seccomp.Arch.NATIVE, name)
             if number >= 0:  # Not every processor has every call.
-                rules.add_rule(action, number, *(seccomp.Arg(*condition) for condition in conditions))
+                self.filter.add_rule(action, number, *(seccomp.Arg(*condition) for condition in conditions))
 
-        for name in _ALLOWED.split():
-            add(seccomp.ALLOW, name)
-        for name in _REFUSED.split():
-            add(refuse, name)
-        add(seccomp.ALLOW, "clone", (0, seccomp.MASKED_EQ, _CLONE_THREAD, _CLONE_THREAD))
-        add(refuse, "clone", (0, seccomp.MASKED_EQ, _CLONE_THREAD, 0))
-        add(seccomp.ALLOW, "prlimit64", (2, seccomp.EQ, 0))
-        add(seccomp.ALLOW, "socketpair", (0, seccomp.EQ, socket.AF_UNIX), (1, seccomp.MASKED_EQ, 15, 1))
-        for name in _FCNTLS.split():
-            add(seccomp.ALLOW, "fcntl", (1, seccomp.EQ, getattr(fcntl, name)))
-        for name in _IOCTLS.split():
-            add(seccomp.ALLOW, "ioctl", (1, seccomp.EQ, getattr(termios, name)))
-        # Before Linux 6.2, Landlock lets a file that is opened only for reading be truncated.
-        for name, flags in (("open", 1), ("openat", 2)):
-            add(seccomp.ALLOW, name, (flags, seccomp.MASKED_EQ, os.O_TRUNC, 0))
-            for mode in (os.O_WRONLY, os.O_RDWR):
-                add(seccomp.ALLOW, name, (flags, seccomp.MASKED_EQ, os.O_ACCMODE, mode))
+    def compile(self) -> bytes:
         with os.fdopen(os.memfd_create("filter"), "w+b", buffering=0) as file:
-            rules.export_bpf(file)
+            self.filter.export_bpf(file)
             file.seek(0)
-            code = file.read()
-        self.program = _Program(len(code) // 8, code)
-        system_call("prctl", _PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
+            return file.read()
 
-    def load(self) -> None:
-        system_call("prctl", _PR_SET_SECCOMP, _SECCOMP_MODE_FILTER, ctypes.addressof(self.program), 0, 0)
+
+def long_filter(changes_user: bool) -> bytes:
+    rules, allow = _Rules(seccomp.ERRNO(errno.ENOSYS)), seccomp.ALLOW
+    rules.add(allow, f"{_ALLOWED} {_FORKING} {_BECOMING_A_USER * changes_user}")
+    rules.add(_REFUSE, _REFUSED)
+    rules.add(allow, "prlimit64", (2, seccomp.EQ, 0))
+    rules.add(
+        allow, "socketpair", (0, seccomp.EQ, socket.AF_UNIX), (1, seccomp.MASKED_EQ, 15, socket.SOCK_STREAM)
+    )
+    for name in _FCNTLS.split():
+        rules.add(allow, "fcntl", (1, seccomp.EQ, getattr(fcntl, name)))
+    for name in _IOCTLS.split():
+        rules.add(allow, "ioctl", (1, seccomp.EQ, getattr(termios, name)))
+    # Before Linux 6.2, Landlock lets a file that is opened only for reading be truncated.
+    for name, flags in (("open", 1), ("openat", 2)):
+        rules.add(allow, name, (flags, seccomp.MASKED_EQ, os.O_TRUNC, 0))
+        for mode in (os.O_WRONLY, os.O_RDWR):
+            rules.add(allow, name, (flags, seccomp.MASKED_EQ, os.O_ACCMODE, mode))
+    return rules.compile()
+
+
+def short_filter() -> bytes:
+    rules = _Rules(seccomp.ALLOW)
+    rules.add(_REFUSE, "kill prctl")
+    rules.add(_REFUSE, "clone", (0, seccomp.MASKED_EQ, _CLONE_THREAD, 0))
+    return rules.compile()

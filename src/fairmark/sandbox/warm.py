@@ -2,11 +2,13 @@
 
 It never holds a solution, a grader, a result or a submission, so neither does a sandbox that is forked from
 it. Each grading process gets a server of its own, forked from here, so that forks happen side by side.
+
+After a fork, every page that either side touches is copied. So all that can be done in the grader is done
+there, and this side imports little: `threading` alone would add a millisecond to each fork.
 """
 
 import gc
 import os
-import signal
 import socket
 import sys
 from contextlib import suppress
@@ -14,31 +16,42 @@ from importlib import import_module
 from pathlib import Path
 from typing import NoReturn
 
-from fairmark.sandbox import agent, operations, scratch, selftest  # noqa: F401 - used by requests.
+from fairmark.sandbox import agent, jail, kernel, operations, scratch, selftest  # noqa: F401 - for requests.
 from fairmark.sandbox.frames import Frames
-from fairmark.sandbox.linux import Confinement
 from fairmark.sandbox.plan import MB, Plan
 
 # Libraries reserve far more address space than they use, so this limit is only a backstop for the watchdog.
 SPARE_ADDRESS_SPACE = 1024 * MB
+_SIGKILL = 9
 
 
 def main() -> NoReturn:
+    """Each request brings a grading process's socket. For confinement it also has two filters and, if there
+    is Landlock, the outer ruleset."""
     plan, control = Plan.parse(sys.argv[1]), socket.socket(fileno=int(sys.argv[2]))
-    for library in plan.libraries:
-        import_module(library)
-    message, descriptors, _, _ = socket.recv_fds(control, 16, 1)
-    if message:  # The provided files are in place by the time of the first request.
-        exec(plan.warm_up, {})
+    setting = "libraries"
+    try:
+        for library in plan.libraries:
+            import_module(library)
+        message, descriptors, _, _ = socket.recv_fds(control, 2**16, 2)
+        setting = "warm_up"
+        if message:  # The provided files are in place by the time of the first request.
+            exec(plan.warm_up, {})
+    except Exception as error:
+        print(f"\n{setting}: {type(error).__name__}:", *str(error).split(), file=sys.stderr, flush=True)
+        os._exit(1)
     while message:
         if os.fork() == 0:
             control.close()
             try:
-                _Server(plan, socket.socket(fileno=descriptors[0])).serve(confine=message == b"confined")
+                _Server(plan, socket.socket(fileno=descriptors[0])).serve(
+                    message.split()[1:], descriptors[1:]
+                )
             finally:
                 os._exit(0)
-        os.close(descriptors[0])
-        message, descriptors, _, _ = socket.recv_fds(control, 16, 1)
+        for descriptor in descriptors:
+            os.close(descriptor)
+        message, descriptors, _, _ = socket.recv_fds(control, 2**16, 2)
     # The grader has gone, perhaps killed. Each server ends its own sandboxes.
     with suppress(ChildProcessError):
         while True:
@@ -48,35 +61,38 @@ def main() -> NoReturn:
 
 
 class _Server:
-    """Requests are "fork", "status:PID" (of a sandbox that has ended) and "free:PID"."""
+    """Answers "fork", followed by the ids of sandboxes to reap, with a new id, and "status ID" with how that
+    sandbox ended. Until it is reaped, a sandbox's id cannot pass to another process."""
 
     def __init__(self, plan: Plan, client: socket.socket) -> None:
-        self.plan, self.client = plan, client
+        self.plan, self.client, self.boxes = plan, client, plan.boxes
         self.children: set[int] = set()
-        self.confinement: Confinement | None = None
+        self.filter: kernel.Filter | None = None
 
-    def serve(self, confine: bool) -> None:
+    def serve(self, filters: list[bytes], outer: list[int]) -> None:
         try:
-            self.prepare(confine)
+            self.prepare([kernel.Filter(bytes.fromhex(code.decode())) for code in filters], outer)
         except Exception as error:
-            self.client.send(f"refused {error}".encode())
+            self.client.send(str(error).encode())
             return
         try:
-            while requests := self.client.recv(4096).split():
-                for request in requests:
-                    if request == b"fork":
-                        self.fork()
-                    elif request.startswith(b"free:"):
-                        self.free(int(request[5:]))
-                    else:
-                        ended = os.waitid(os.P_PID, int(request[7:]), os.WEXITED | os.WNOWAIT)
-                        sign = 1 if ended and ended.si_code == os.CLD_EXITED else -1
-                        self.client.send(b"%d" % (sign * ended.si_status if ended else 0))
+            while True:
+                message, extras, _, _ = self.client.recvmsg(4096, 64)
+                verb, *ids = message.split()  # Raises once the client has gone.
+                if verb == b"fork":
+                    for pid in ids:
+                        self.reap(int(pid))
+                    answer = self.fork(memoryview(extras[0][2]).cast("i").tolist())
+                else:
+                    ended = os.waitid(os.P_PID, int(ids[0]), os.WEXITED | os.WNOWAIT)
+                    assert ended
+                    answer = ended.si_status if ended.si_code == os.CLD_EXITED else -ended.si_status
+                self.client.send(b"%d" % answer)
         finally:
-            for pid in list(self.children):
-                self.free(pid)
+            for child in list(self.children):
+                self.reap(child)
 
-    def prepare(self, confine: bool) -> None:
+    def prepare(self, filters: list[kernel.Filter], outer: list[int]) -> None:
         os.umask(0o022)
         null = os.open(os.devnull, os.O_RDWR)
         for descriptor in range(3):
@@ -85,47 +101,49 @@ class _Server:
         with suppress(OSError):  # If memory runs out, the kernel should end a sandbox and not the grader.
             Path("/proc/self/oom_score_adj").write_text("900")
         size = int(Path("/proc/self/statm").read_text().split()[0]) * os.sysconf("SC_PAGE_SIZE")
-        if confine:
-            self.confinement = Confinement(self.plan)
         self.plan.limit_resources(size + int(self.plan.memory_mb * MB) + SPARE_ADDRESS_SPACE)
         agent.prepare()
+        if filters:
+            kernel.gain_no_privileges()
+            kernel.enforce(outer[0]) if outer else jail.change_root(self.plan)
+            filters[0].load()
+            self.filter = filters[1]
         gc.collect()
         gc.freeze()  # Or each sandbox's first collection would copy every page.
 
-    def fork(self) -> None:
-        ours, theirs = socket.socketpair()
+    def fork(self, descriptors: list[int]) -> int:
         pid = os.fork()
         if pid == 0:
             try:
-                self.client.close()
-                ours.close()
-                self.become_sandbox(theirs.detach())
+                self.become_sandbox(*descriptors)
             finally:
                 os._exit(1)
         self.children.add(pid)
-        socket.send_fds(self.client, [b"%d" % pid], [ours.fileno()])
-        ours.close()
-        theirs.close()
+        for descriptor in descriptors:
+            os.close(descriptor)
+        return pid
 
-    def become_sandbox(self, channel: int) -> None:
-        frames, folder = Frames(channel, channel), f"{self.plan.boxes}/{os.getpid()}"
+    def become_sandbox(self, channel: int, ruleset: int = -1) -> None:
+        os.close(self.client.fileno())
+        frames = Frames(channel, channel)
+        first = frames.receive()  # By now the folder is laid out, and the ruleset is complete.
         try:
-            os.setpgid(0, 0)
-            scratch.enter(folder, self.plan.links)
-            if self.confinement:
-                self.confinement.apply(folder)
+            agent.move_in(f"{self.boxes}/{os.getpid()}")
+            if self.filter:
+                kernel.enforce(ruleset) if ruleset >= 0 else jail.become_user()
+                kernel.die_with_parent()
+                self.filter.load()
+            else:
+                os.setpgid(0, 0)
         except Exception as error:
             frames.send(repr(error).encode())
         else:
-            frames.send(agent.READY)
-            agent.serve(frames)
+            agent.serve(frames, first)
 
-    def free(self, pid: int) -> None:
-        # A sandbox stays unreaped until now, so its id cannot have passed to another process.
-        os.kill(pid, signal.SIGKILL)
-        if not self.confinement:
+    def reap(self, pid: int) -> None:
+        os.kill(pid, _SIGKILL)
+        if not self.filter:
             with suppress(ProcessLookupError):
-                os.killpg(pid, signal.SIGKILL)
+                os.killpg(pid, _SIGKILL)
         os.waitpid(pid, 0)
         self.children.remove(pid)
-        scratch.remove(f"{self.plan.boxes}/{pid}")

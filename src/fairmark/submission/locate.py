@@ -5,6 +5,7 @@ import difflib
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import NamedTuple
 
 from fairmark.names import folded
@@ -62,10 +63,14 @@ class Locator:
 
     def locate_file(self, starter: Starter) -> None:
         named = [path for path in self.paths if _stem(path) == _stem(starter.file)]
-        places = {name: self.locate_work(starter, name, named) for name in starter.todo}
+
+        def rank(path: str) -> tuple[bool, bool, int]:
+            return (path.rpartition("/")[2] != starter.file, path.endswith(".ipynb"), path.count("/"))
+
+        tiers = [list(tier) for _, tier in groupby(sorted(named, key=rank), rank)]
+        places = {name: self.locate_work(starter, name, tiers) for name in starter.todo}
         used = Counter(place.source for place in places.values() if isinstance(place, Place))
-        home = next(iter(max(used.items(), key=lambda item: item[1], default=())), None)
-        source = home if isinstance(home, Source) else self.source(named[0]) if named else None
+        source = max(used, key=used.__getitem__) if used else self.source(named[0]) if named else None
         for name in starter.names:
             place = places.get(name) or self.defined_in(
                 [*filter(None, [source]), *map(self.source, named)], name
@@ -87,15 +92,12 @@ class Locator:
             if isinstance(place, Place) and place.spelling != name:
                 self.found.notes.append(f"{place.spelling} was graded as {name}.")
 
-    def locate_work(self, starter: Starter, name: str, named: list[str]) -> Place | Absence | None:
+    def locate_work(self, starter: Starter, name: str, tiers: list[list[str]]) -> Place | Absence | None:
         """The expected file wins, then one that is spelt nearly like it, then any that holds real work."""
-
-        def rank(path: str) -> tuple[bool, bool, int]:
-            return (path.rpartition("/")[2] != starter.file, path.endswith(".ipynb"), path.count("/"))
-
-        for best in sorted(set(map(rank, named))):
-            if place := self.choose([path for path in named if rank(path) == best], starter, name, True):
+        for tier in tiers:
+            if place := self.choose(tier, starter, name, True):
                 return place
+        named = [path for tier in tiers for path in tier]
         others = [
             path for path in self.searchable() if path not in named and self.may_hold(path, starter, name)
         ]
@@ -104,15 +106,12 @@ class Locator:
         )
 
     def choose(self, paths: list[str], starter: Starter, name: str, expected: bool) -> Place | Absence | None:
-        written = [
-            Place(source, spelling)
-            for source in map(self.source, paths)
-            for spelling in [
-                spelling
-                for spelling in self.spelt(source, name)
-                if _is_work(source, spelling, starter.todo[name], expected)
-            ][:1]
-        ]
+        written = []
+        for source in map(self.source, paths):
+            for spelling in self.spelt(source, name):
+                if _is_work(source, spelling, starter.todo[name], expected):
+                    written.append(Place(source, spelling))
+                    break
         if len(written) > 1 and len({_dump(place) for place in written}) > 1:
             files = " and ".join(place.source.path for place in written[:5])
             return Absence(

@@ -2,6 +2,7 @@
 
 import marshal
 from collections.abc import Sequence
+from functools import cached_property
 
 from fairmark.course import Settings
 from fairmark.sandbox.pickles import is_pickle
@@ -9,6 +10,7 @@ from fairmark.submission.files import Submission
 from fairmark.submission.locate import MAX_SEARCHED_FILES, Locator, Place
 from fairmark.submission.source import Source, Statement
 from fairmark.submission.starter import Starter
+from fairmark.submission.stateless import keeps_nothing
 
 
 class Package:
@@ -72,6 +74,10 @@ class Package:
         self.statements += source.statements
         code = [(number, statement.kind, statement.code, statement.names) for number, statement in numbered]
         return source.path.removeprefix(self.root), marshal.dumps(code)
+
+    @cached_property
+    def is_stateless(self) -> bool:
+        return all(map(keeps_nothing, self.statements))
 
     def line(self, label: str, number: int) -> str:
         return next((source.line(label, number) for source in self.names if label in source.texts), "")

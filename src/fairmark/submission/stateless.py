@@ -1,0 +1,48 @@
+"""Recognises code that has nowhere to keep anything between calls.
+
+A call of such code fails in a new sandbox just as it did in a used one, so it need not be confirmed there.
+The test is cautious, and tricking it gains nothing: it can only cost a failing call its second chance.
+"""
+
+import ast
+from dis import opmap
+from types import CodeType
+
+from fairmark.submission.source import Statement
+
+# `random` belongs here because it is seeded afresh for every call.
+_MODULES = {
+    "collections",
+    "heapq",
+    "itertools",
+    "math",
+    "operator",
+    "random",
+    "re",
+    "statistics",
+    "string",
+    "typing",
+}
+_WRITES = {
+    opmap[name] for name in ("STORE_GLOBAL", "DELETE_GLOBAL", "STORE_ATTR", "DELETE_ATTR", "IMPORT_NAME")
+}
+_BACK_DOORS = {"open", "globals", "vars", "eval", "exec", "getattr", "setattr", "delattr"}
+
+
+def keeps_nothing(statement: Statement) -> bool:
+    match statement.node:
+        case ast.Import([ast.alias(module)]) | ast.ImportFrom(str(module)):
+            return module in _MODULES
+        case ast.Assign(_, ast.Constant()):
+            return all(isinstance(target, ast.Name) for target in statement.node.targets)
+        case ast.If(ast.Compare(ast.Name("__name__"), [ast.Eq()], [ast.Constant("__main__")]), _, []):
+            return True
+    return statement.kind == "define" and _writes_nothing(statement.code)
+
+
+def _writes_nothing(code: CodeType) -> bool:
+    return (
+        _WRITES.isdisjoint(code.co_code[::2])
+        and not any(name in _BACK_DOORS or name.startswith("_") for name in code.co_names)
+        and all(_writes_nothing(inner) for inner in code.co_consts if isinstance(inner, CodeType))
+    )
