@@ -130,14 +130,14 @@ def repeated(seed):
 
 
 def lopsided(seed, common, rare):
-    """A prior of 60 to 1 beats one word that leans against it, and yields to six strong ones.
+    """A prior of 140 to 1 beats one word that leans 3 to 1 against it, and yields to six strong ones.
 
-    The two rare reviews repeat their words, so that no wrong denominator changes either answer.
+    The one rare review repeats its words, so that no wrong denominator changes either answer.
     """
     leaning, strong, filler = draw(seed, 1, 6, 3)
     reviews = {
-        common: spread((filler, 120), (leaning, 56), (strong, 3)),
-        rare: spread(((leaning + strong) * 5, 2)),
+        common: spread((filler, 140), (leaning, 20), (strong, 3)),
+        rare: [" ".join((leaning + strong) * 10)],
     }
     return Corpus(reviews, ask(seed, **{LABELS[common]: [leaning], LABELS[rare]: [strong]}))
 
@@ -159,6 +159,8 @@ def unseen(seed):
     """Words that one class never saw, or neither. Two that cancel do so however small the smoothing."""
     good, bad, only_good, only_bad, new = draw(seed, 5, 5, 4, 4, 2)
     reviews = {5: spread((good + only_good, 8), (bad, 1)), 1: spread((bad + only_bad, 8), (good, 1))}
+    for stars, texts in reviews.items():  # As in real reviews, most words are rare.
+        texts[-1] += "".join(f" rare{stars}x{n}" for n in range(100))
     cancelling = [only_good[0], only_bad[0]]
     positive = [only_good, good + cancelling, good + new]
     negative = [only_bad, bad + cancelling, bad + new]
