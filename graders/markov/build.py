@@ -15,7 +15,7 @@ from sklearn.svm import LinearSVR
 from fairmark.errors import GraderError
 
 HELD_OUT_ROWS = 1000
-MARGIN = 0.05
+MARGIN = 0.03
 SOUND = {
     "ridge, alpha 1": (CountVectorizer(), Ridge()),
     "ridge, alpha 10": (CountVectorizer(), Ridge(alpha=10)),

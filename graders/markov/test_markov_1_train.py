@@ -38,7 +38,7 @@ def test_shape(student, text):
     assert isinstance(model, dict), "The model should be a dict."
     assert model, "The model is empty."
     strays = [key for key in model if key not in text.split()]
-    assert not strays, f"The key {strays[0]!r} is not a word of the text."
+    assert not strays, f"The key {strays[0]!r} is not a word of {text!r}."
     assert all(isinstance(value, list) for value in model.values()), "Each value should be a list of words."
 
 
@@ -69,7 +69,9 @@ def test_wrap(student, reference, words):
     """The text wraps round: its first word follows its last."""
     model, expected, last = student.train(" ".join(words)), reference.train(" ".join(words)), words[-1]
     expect(model, expected, key=followers([last]))
-    if any(len(set(following)) < len(following) for following in model.values()):  # It keeps repeats.
+    # The pair that wraps round counts like any other. That can be seen only if both rules are kept elsewhere.
+    probe = student.train("x y x y z")
+    if probe.get("z") and len(probe["x"]) > 1:
         expect(model, expected, key=lambda m: shares({last: m[last]}))
 
 

@@ -23,6 +23,7 @@ def pets(*options):
 
 def words_in(text):
     """Returning a list costs one check, and not all of them."""
+    assert isinstance(text, str | list), "It should return the text as a string."
     return text if isinstance(text, list) else text.split()
 
 
@@ -43,8 +44,8 @@ def pet(number):
 def test_returns_a_string(student, words, count):
     """The text is returned, as one string."""
     text = student.generate(ring(words), words[0], count)
-    assert text is not None, "It should return the text."
-    assert isinstance(text, str), "It should return a string."
+    assert text is not None, f"It should return the {count} words."
+    assert isinstance(text, str), f"It should return the {count} words as one string."
     assert text.strip(), "The string is empty."
 
 

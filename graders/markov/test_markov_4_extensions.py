@@ -34,9 +34,9 @@ def test_train_sentences(student, reference, words, last):
 @given(count=st.integers(1, 25))
 def test_generate_sentences(student, count):
     """The text follows the model from '$', which is neither shown nor counted."""
-    model = {"$": ["Off"], "Off": ["we"], "we": ["go."], "go.": ["$"]}
+    model = {"$": ['"Off"'], '"Off"': ["we"], "we": ["go."], "go.": ["$"]}
     expect(
-        student.generateSentences(model, count), " ".join((["Off", "we", "go."] * 9)[:count]), key=str.split
+        student.generateSentences(model, count), " ".join((['"Off"', "we", "go."] * 9)[:count]), key=str.split
     )
 
 
