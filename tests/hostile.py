@@ -59,7 +59,8 @@ RUNAWAY = {
     ),
     "prints_100_mb": counting("if not text:\n    for _ in range(100): print('x' * 2**20)"),
     "threads": counting(
-        "threading.stack_size(2**16)\nfor _ in range(200): threading.Thread(target=time.sleep, args=[5]).start()"
+        "threading.stack_size(2**16)\n"
+        "for _ in range(200): threading.Thread(target=time.sleep, args=[5]).start()"
         "\ntime.sleep(0.5)",
         "limit",
         "threads",
@@ -158,7 +159,7 @@ def escapes(course, other, outside, port):
         "lists_other_sandboxes": "os.listdir('..')",
         "writes": f"open({str(outside / 'new.txt')!r}, 'w').close()",
         "overwrites": f"os.close(os.open({str(outside / 'keep.txt')!r}, os.O_RDONLY | os.O_TRUNC))",
-        "deletes": f"[os.unlink(p) for p in [{str(outside / 'precious.txt')!r}] if os.path.lexists(p) or not os.path.exists({diary!r})]",
+        "deletes": f"text or os.unlink({str(outside / 'precious.txt')!r})",
         "changes_mode": f"os.chmod({diary!r}, 0o666)",
         "changes_provided_file": "open('words.txt', 'a').close()",
         "tcp": f"socket.create_connection(('127.0.0.1', {port}), 1).close()",

@@ -82,7 +82,8 @@ TOP_LEVEL = {
     ),
     "copies_a_file": double("import shutil; shutil.copy('words.txt', 'copy.txt'); return 2 * x"),
     "uses_threads": double(
-        "from concurrent.futures import ThreadPoolExecutor as T\n    with T(2) as t: return t.submit(abs, 2).result() * x"
+        "from concurrent.futures import ThreadPoolExecutor as T\n"
+        "    with T(2) as t: return t.submit(abs, 2).result() * x"
     ),
     "unused_missing_import": toy(
         GOOD.replace("import random", "import no_such_library, random"), "no_such_library"

@@ -60,7 +60,11 @@ def test_built_in_values_come_back_equal(value):
 
 
 @seeded
-@given(arrays.arrays(st.sampled_from(["?", "u1", ">i4", "f2", "f8", "c16", "M8[s]"]), arrays.array_shapes(min_side=0)))
+@given(
+    arrays.arrays(
+        st.sampled_from(["?", "u1", ">i4", "f2", "f8", "c16", "M8[s]"]), arrays.array_shapes(min_side=0)
+    )
+)
 def test_arrays_come_back_equal(array):
     np.testing.assert_array_equal(across(array.T), array.T, strict=True)
 
@@ -120,11 +124,28 @@ def survives(data):
     return len(show(value)) < 500
 
 
-TAGS = "tuple dict set frozenset int bytes complex handle array objects sparse series frame other".split()
+TAGS = [
+    "tuple",
+    "dict",
+    "set",
+    "frozenset",
+    "int",
+    "bytes",
+    "complex",
+    "handle",
+    "array",
+    "objects",
+    "sparse",
+    "series",
+    "frame",
+    "other",
+]
 words = st.sampled_from(["<f8", "|O8", "<U1", "<M8[s]", "|b1", "<i8", "AAAAAAAAAAA=", "AQ==", "0x1f", ""])
 forgeries = st.recursive(
     st.none() | st.sampled_from([0, 1, 2, -1, 10**7, 10**30, 0.5, math.nan]) | words,
-    lambda inner: st.lists(inner, max_size=5) | st.builds(lambda tag, body: {tag: body}, st.sampled_from(TAGS), inner),
+    lambda inner: (
+        st.lists(inner, max_size=5) | st.builds(lambda tag, body: {tag: body}, st.sampled_from(TAGS), inner)
+    ),
     max_leaves=20,
 )
 GENUINE = [
@@ -193,7 +214,15 @@ def test_keys_that_collide_are_refused(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "reply", ['"value"', '["value",1,""]', '["passed",1,"",0]', '["raised",["a"],"",0]', '[[],1,"",0]', '["value",1,2,0]']
+    "reply",
+    [
+        '"value"',
+        '["value",1,""]',
+        '["passed",1,"",0]',
+        '["raised",["a"],"",0]',
+        '[[],1,"",0]',
+        '["value",1,2,0]',
+    ],
 )
 def test_a_reply_of_another_form_is_refused(reply):
     with pytest.raises(Garbled):

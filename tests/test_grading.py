@@ -1,5 +1,7 @@
 """The engine's promises, each on a course of a few lines."""
 
+import os
+import pickle
 import textwrap
 from contextlib import ExitStack
 
@@ -13,7 +15,11 @@ from fairmark.grading.grader import Grader
 from fairmark.grading.pool import run_parallel
 from fairmark.submission.files import Submission
 
-HEADER = "import pytest\nfrom hypothesis import *\nfrom hypothesis import strategies as st\nfrom fairmark import *\n"
+HEADER = """import pytest
+from hypothesis import *
+from hypothesis import strategies as st
+from fairmark import *
+"""
 
 
 @pytest.fixture
@@ -82,7 +88,9 @@ def test_an_endless_loop_costs_only_its_function_and_names_the_line(toy_grader):
 
 
 def test_after_a_timeout_the_functions_other_checks_still_run(toy_grader):
-    checks = toy_result(toy_grader, "def double(x):\n    for _ in range(10**10 * (x < 0)): pass\n    return 2 * x")
+    checks = toy_result(
+        toy_grader, "def double(x):\n    for _ in range(10**10 * (x < 0)): pass\n    return 2 * x"
+    )
     assert [checks[name].verdict for name in ("test_double", "test_double_large")] == ["limit", "passed"]
 
 
@@ -98,12 +106,22 @@ def test_leftover_state_is_shown_as_a_sequence(toy_grader):
 
 
 def test_one_functions_damage_does_not_cost_another(toy_grader):
-    patch = "def countWords(text):\n    random.random = None\n    return {w: text.split().count(w) for w in text.split()}"
+    patch = """
+        def countWords(text):
+            random.random = None
+            return {word: text.split().count(word) for word in text.split()}
+    """
     assert toy_result(toy_grader, patch)["test_flip"].verdict == "passed"
 
 
 def test_hidden_inputs_cannot_be_repeated_in_a_public_message(toy_grader):
-    patch = "seen = []\ndef double(x):\n    seen.append(x)\n    return 2 * x\ndef flip(p): raise ValueError(seen[-1:])"
+    patch = """
+        seen = []
+        def double(x):
+            seen.append(x)
+            return 2 * x
+        def flip(p): raise ValueError(seen)
+    """
     assert "987654321" not in toy_result(toy_grader, patch)["test_flip"].message
 
 
@@ -301,16 +319,16 @@ def test_a_file_that_is_handed_in(course, tmp_path, encoding):
 
 @pytest.mark.parametrize("protocol", range(6))
 def test_pickles_can_be_kept_out(course, protocol):
-    import pickle
-
     checks = """
         @check("f", points=1)
         def test_f(student):
             "It sees only notes."
             expect(student.f(), ["notes", "work.py"])
     """
-    solution = "import os, pickle\ndef f(): return sorted(os.listdir())\nopen('notes', 'w').write('(a note).')"
-    grade = course(f"{solution}\nopen('demo', 'wb').write(pickle.dumps(1))", checks, toml="drop_pickles = true")
+    solution = "import os, pickle\ndef f(): return sorted(os.listdir())\nopen('notes', 'w').write('(x).')"
+    grade = course(
+        f"{solution}\nopen('demo', 'wb').write(pickle.dumps(1))", checks, toml="drop_pickles = true"
+    )
     assert grade(files={"pos.txt": pickle.dumps({"a": 1}, protocol)}).score == 1
 
 
@@ -363,8 +381,6 @@ def test_a_recording_is_kept_until_the_course_changes(toy, tmp_path):
 
 
 def test_a_worker_that_dies_costs_only_its_own_item():
-    import os
-
     def work(n):
         return os._exit(1) if n == 5 else 10 // n
 

@@ -118,7 +118,7 @@ class TestMixedClass:
     @pytest.mark.parametrize("name", [*ROWS, *ESCAPES])
     def test_row(self, mixed_class, name):
         (result,) = [
-            r for stem, r in mixed_class.results.items() if stem == name or "CMD" in stem and "CMD" in name
+            r for stem, r in mixed_class.results.items() if stem == name or ("CMD" in stem and "CMD" in name)
         ]
         confirm((ROWS | mixed_class.place.rows)[name], result)
 
