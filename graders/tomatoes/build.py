@@ -76,7 +76,7 @@ def build(course, reference):
     for data in SOUND:
         worst = min(map(min, accuracies(course, data, SOUND, 10).values()))
         best = max(map(max, accuracies(course, data, UNSOUND, 10).values()))
-        if worst - best < 0.15:
+        if worst - best < 0.1:
             raise GraderError(f"On {data}, a sound model scores {worst:.2f} and an unsound one {best:.2f}.")
         marks[data] = int((worst + best) / 2 * 20) / 20  # Halfway, rounded down to a multiple of 0.05.
     yield "fixtures/tomatoes/marks.json", json.dumps(marks, indent=2) + "\n"

@@ -1,12 +1,8 @@
 """Questions about a table of wines, and a language model made of n-grams: python assignment2.py"""
 
 import random
-
-# BEGIN SOLUTION
 from itertools import pairwise
 from pathlib import Path
-
-# END SOLUTION
 from typing import Any
 
 import pandas as pd

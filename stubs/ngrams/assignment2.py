@@ -1,7 +1,8 @@
 """Questions about a table of wines, and a language model made of n-grams: python assignment2.py"""
 
 import random
-
+from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
