@@ -179,6 +179,9 @@ NOTEBOOKS = {
         verdict="raised",
         says=("toy.ipynb cell 3 line 3: return 1 / 0",),
     ),
+    "endless_magics": Row(
+        {"toy.ipynb": notebook("%x\n" * 20_000)}, "", EVERYTHING, "raised", ("too many magics",)
+    ),
     "not_a_notebook": Row({"toy.ipynb": "<html>"}, "", EVERYTHING, "raised", ("not a valid notebook",)),
 }
 
@@ -217,6 +220,7 @@ SYNTAX = {
         verdict="raised",
         says=("b.py line 1",),
     ),
+    "nested_nearly_too_deep": toy(f"{GOOD}def flop(): return {'-' * 600}1\ndef f(): return {'lambda: ' * 300}1"),
     "nested_too_deep": toy(f"x = {'-' * 100_000}1\n", "", EVERYTHING, "raised", ("nested too deeply",)),
 }
 

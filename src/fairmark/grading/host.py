@@ -18,6 +18,7 @@ from fairmark.text import shorten
 
 IMPORT_SECONDS = 60
 LOAD_SECONDS_IN_ALL = 300  # For each submission, over all its sandboxes.
+LOAD_SEED = 1  # So that a shuffle at the top level comes out the same each time.
 CUTS_BEFORE_CAUTION = 5
 MAX_CUTS = 10
 MAX_NOTES = 40
@@ -80,7 +81,7 @@ class Host:
         budget = box.sandbox.budget = Budget(IMPORT_SECONDS)
         box.statement = -1
         try:
-            read_reply(self.exchange(box, message, loading=True))
+            read_reply(self.exchange(box, message, LOAD_SEED, loading=True))
         except (Ended, Garbled) as error:
             self.cut_off(box, error if isinstance(error, Ended) else box.sandbox.end("garbled"))
             raise Restart from None

@@ -7,7 +7,6 @@ import sys
 from collections.abc import Mapping
 from contextlib import suppress
 
-
 MAX_ENTRIES = 60_000
 
 

@@ -8,6 +8,7 @@ import errno
 import fcntl
 import os
 import socket
+import tempfile
 import termios
 
 import pyseccomp as seccomp
@@ -53,7 +54,7 @@ class _Rules:
                 self.filter.add_rule(action, number, *(seccomp.Arg(*condition) for condition in conditions))
 
     def compile(self) -> bytes:
-        with os.fdopen(os.memfd_create("filter"), "w+b", buffering=0) as file:
+        with tempfile.TemporaryFile(buffering=0) as file:
             self.filter.export_bpf(file)
             file.seek(0)
             return file.read()

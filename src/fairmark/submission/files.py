@@ -138,7 +138,8 @@ class _Reader:
 
     def _is_clutter(self, name: str) -> bool:
         hidden = any(part in CLUTTER or part.startswith(".") for part in name.split("/"))
-        return hidden or any(provided in f"/{name}/" for provided in self.ignore)
+        is_data = "." in name.rpartition("/")[2] and not name.endswith((".py", ".ipynb", ".zip"))
+        return hidden or (is_data and any(provided in f"/{name}/" for provided in self.ignore))
 
     def _count(self, size: int) -> None:
         self.count += 1

@@ -15,7 +15,8 @@ from fairmark.submission.source import Definition, Source, is_unwritten
 from fairmark.submission.starter import Starter
 
 MAX_SEARCHED_FILES = 200
-MAX_SEARCHED_BYTES = 4 * 2**20
+MAX_SEARCHED_BYTES = 2 * 2**20
+MAX_NAMESAKES = 5
 
 
 class Place(NamedTuple):
@@ -49,11 +50,13 @@ class Locator:
         self.paths = sorted(filter(is_code, self.files), key=lambda path: (path.count("/"), path))
         self.sources: dict[str, Source] = {}
         self.spellings: dict[str, dict[str, list[str]]] = {}
+        self.parsed = 0
         self.found = Found()
 
     def source(self, path: str) -> Source:
         if path not in self.sources:
             self.sources[path] = Source(path, self.files[path])
+            self.parsed += sum(map(len, self.sources[path].texts.values()))
         return self.sources[path]
 
     def locate(self) -> Found:
@@ -62,7 +65,7 @@ class Locator:
         return self.found
 
     def locate_file(self, starter: Starter) -> None:
-        named = [path for path in self.paths if _stem(path) == _stem(starter.file)]
+        named = [path for path in self.paths if _stem(path) == _stem(starter.file)][:MAX_NAMESAKES]
 
         def rank(path: str) -> tuple[bool, bool, int]:
             return (path.rpartition("/")[2] != starter.file, path.endswith(".ipynb"), path.count("/"))
@@ -131,13 +134,15 @@ class Locator:
                 index.setdefault(folded(spelling), []).append(spelling)
         return sorted(self.spellings[source.path].get(folded(name), ()), key=name.__ne__)
 
+    def has_room(self) -> bool:
+        """Parsed code takes a hundred times its size in memory, so only so much of it is read."""
+        return len(self.sources) < MAX_SEARCHED_FILES and self.parsed < MAX_SEARCHED_BYTES
+
     def searchable(self) -> list[str]:
-        paths, room = [], MAX_SEARCHED_BYTES
-        for path in self.paths[:MAX_SEARCHED_FILES]:
-            room -= min(len(self.files[path]), MAX_SEARCHED_BYTES // 8)  # A notebook is mostly pictures.
-            if room >= 0:
-                paths.append(path)
-        return paths
+        for path in self.paths:
+            if self.has_room():
+                self.source(path)
+        return [path for path in self.paths if path in self.sources]
 
     def may_hold(self, path: str, starter: Starter, name: str) -> bool:
         """Where two starters ask for the same name, a file goes to the one that it is named more like."""

@@ -1,10 +1,14 @@
 """Notebooks, read as Python with no kernel. IPython turns magics into calls, which are then undone."""
 
 import ast
+import re
+from collections.abc import Iterable
 from contextlib import suppress
 
 # Magics that only wrap the code that they are given. Any other is dropped.
 _WRAPPERS = ("time", "timeit", "capture", "prun")
+_MAGIC = re.compile(r"(?:^|\\n)[ \t]{0,99}[%!?,;/]|= *[%!]|\?$", re.MULTILINE)
+MAX_REREAD = 10_000_000  # Characters.
 
 
 def code_cells(data: bytes) -> list[tuple[int, str]]:
@@ -16,7 +20,14 @@ def code_cells(data: bytes) -> list[tuple[int, str]]:
     return [(number, "".join(cell.source)) for number, cell in cells if cell.cell_type == "code"]
 
 
+def has_too_many_magics(cells: Iterable[str]) -> bool:
+    """IPython reads a cell again for each magic in it, which a submission could make take hours."""
+    return sum(len(text) * len(_MAGIC.findall(text)) for text in cells) > MAX_REREAD
+
+
 def parse_cell(text: str, label: str, skipped_lines: int = 0) -> list[ast.stmt]:
+    with suppress(SyntaxError):  # Most cells are plain Python, and IPython is slow to import.
+        return undo_magics(ast.parse("\n" * skipped_lines + text, label), label)
     from IPython.core.inputtransformer2 import TransformerManager
 
     blank = len(text) - len(text.lstrip("\n"))  # IPython drops these, which would shift line numbers.

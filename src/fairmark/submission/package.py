@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from fairmark.course import Settings
+from fairmark.errors import SubmissionRefused
 from fairmark.sandbox.pickles import is_pickle
 from fairmark.submission.files import Submission
-from fairmark.submission.locate import MAX_SEARCHED_FILES, Locator, Place
+from fairmark.submission.locate import Locator, Place
 from fairmark.submission.source import Source, Statement
 from fairmark.submission.starter import Starter
 from fairmark.submission.stateless import keeps_nothing
@@ -27,8 +28,7 @@ class Package:
         self.root = f"{used[0].folder}/" if used and used[0].folder else ""
 
         self.names: dict[Source, str] = {}  # What each module is imported as.
-        for source in used:
-            self._add(source, locator)
+        self._name_modules(used, locator)
         self.statements: list[Statement] = []
         self.modules = {
             name: self._compile(source) for source, name in self.names.items() if not source.error
@@ -58,22 +58,25 @@ class Package:
         ]
         self.sources = sorted({source.path for source in self.names} | _unread(locator))
 
-    def _add(self, source: Source, locator: Locator) -> None:
-        """Take in a module, and the student's own modules that it imports."""
-        if source in self.names or len(self.names) >= MAX_SEARCHED_FILES:
-            return
-        taken = source.stem in self.names.values() or not source.stem.isidentifier()
-        self.names[source] = f"module_{len(self.names)}" if taken else source.stem
-        for name in source.imports:
-            path = f"{source.folder}/{name}.py".lstrip("/")
-            if path in self.submission.files:
-                self._add(locator.source(path), locator)
+    def _name_modules(self, sources: list[Source], locator: Locator) -> None:
+        """Take in these modules, and the student's own modules that they import."""
+        for source in sources:
+            if source in self.names:
+                continue
+            taken = source.stem in self.names.values() or not source.stem.isidentifier()
+            self.names[source] = f"module-{len(self.names)}" if taken else source.stem
+            for path in (f"{source.folder}/{name}.py".lstrip("/") for name in source.imports):
+                if path in self.submission.files and locator.has_room():
+                    sources.append(locator.source(path))
 
     def _compile(self, source: Source) -> tuple[str, bytes]:
         numbered = enumerate(source.statements, len(self.statements))
         self.statements += source.statements
         code = [(number, statement.kind, statement.code, statement.names) for number, statement in numbered]
-        return source.path.removeprefix(self.root), marshal.dumps(code)
+        try:
+            return source.path.removeprefix(self.root), marshal.dumps(code)
+        except ValueError:
+            raise SubmissionRefused(f"The code in {source.path} is nested too deeply.") from None
 
     @cached_property
     def is_stateless(self) -> bool:

@@ -21,7 +21,9 @@ _DEFINED = re.compile(r"^(?:def|class)[ \t]+(\w+)", re.MULTILINE)
 _IMPORTED = re.compile(
     r"^([ \t]*)(?:from[ \t]+([\w.]+)[ \t]+import\b|import[ \t]+([\w., \t]+))", re.MULTILINE
 )
-_UNREADABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
+_UNREADABLE = (SyntaxError, ValueError, RuntimeError, MemoryError)
+_LITERAL = ast.Constant | ast.Tuple | ast.List | ast.Dict | ast.Load | ast.UnaryOp | ast.USub
+_FILLER = ast.Pass | ast.Expr | ast.Return | _LITERAL
 
 
 class Statement(NamedTuple):
@@ -51,6 +53,8 @@ class Source:
             self.errors[self.name] = f"Python cannot read {self.name}: {shorten(str(error), 200)}. {advice}."
         if sum(map(len, self.texts.values())) > MAX_CODE_BYTES:
             self.texts, self.errors = {}, {self.name: f"{self.name} holds more than 1 MB of code."}
+        if (self.is_notebook or b"get_ipython" in data) and notebook.has_too_many_magics(self.texts.values()):
+            self.texts, self.errors = {}, {self.name: f"{self.name} has too many magics in long cells."}
         with warnings.catch_warnings(action="ignore"):
             for label, text in self.texts.items():
                 try:
@@ -162,12 +166,9 @@ def is_unwritten(node: ast.stmt) -> bool:
 
 
 def _gives_up(node: ast.stmt) -> bool:
-    return isinstance(node, ast.Raise) and "NotImplementedError" in ast.unparse(node)
+    raised = ast.walk(node) if isinstance(node, ast.Raise) else ()
+    return any(isinstance(part, ast.Name) and part.id == "NotImplementedError" for part in raised)
 
 
-def _is_filler(node: ast.AST | None) -> bool:
-    if isinstance(node, ast.Expr | ast.Return):
-        return _is_filler(node.value)
-    if isinstance(node, ast.Tuple | ast.List | ast.UnaryOp | ast.Dict):
-        return all(_is_filler(part) for part in ast.iter_child_nodes(node) if isinstance(part, ast.expr))
-    return isinstance(node, ast.Constant | ast.Pass | None)
+def _is_filler(node: ast.stmt) -> bool:
+    return all(isinstance(part, _FILLER) for part in ast.walk(node))

@@ -40,9 +40,10 @@ def keeps_nothing(statement: Statement) -> bool:
     return statement.kind == "define" and _writes_nothing(statement.code)
 
 
-def _writes_nothing(code: CodeType) -> bool:
-    return (
-        _WRITES.isdisjoint(code.co_code[::2])
-        and not any(name in _BACK_DOORS or name.startswith("_") for name in code.co_names)
-        and all(_writes_nothing(inner) for inner in code.co_consts if isinstance(inner, CodeType))
-    )
+def _writes_nothing(function: CodeType) -> bool:
+    codes = [function]
+    for code in codes:
+        codes += [inner for inner in code.co_consts if isinstance(inner, CodeType)]
+    names = {name for code in codes for name in code.co_names}
+    has_back_door = any(name in _BACK_DOORS or name.startswith("_") for name in names)
+    return not has_back_door and all(_WRITES.isdisjoint(code.co_code[::2]) for code in codes)
