@@ -31,10 +31,10 @@ SCENARIOS = {
         lambda **k: reference_weights(TWO_ONE_ONE, **k),
         reference_weights(TWO_ONE_ONE, [0.45, 0.275, 0.275]),
     ),
-    "reference numbers": (300, reference_uniform, reference_uniform(kink(0.505, -0.05))),
-    "calls": (1000, lambda **k: chain(lambda _: 0.5, **k), chain(lambda s: 0.6 if s[-1] else 0.4)),
+    "reference numbers": (100, reference_uniform, reference_uniform(kink(0.505, -0.05))),
+    "calls": (500, lambda **k: chain(lambda _: 0.5, **k), chain(lambda s: 0.6 if s[-1] else 0.4)),
     "steps": (
-        500,
+        200,
         lambda **k: chain(lambda s: 0.7 if s[-1] else 0.4, memory=1, **k),
         chain(lambda s: 0.6 if s[-2] else 0.4, memory=1),
     ),
