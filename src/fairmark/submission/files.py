@@ -52,8 +52,11 @@ def gather_submission(
 ) -> Submission:
     """Make a submission of files that lie elsewhere, each given as its name, size and reader."""
     reader = _Reader(ignore)
+    members = list(members)
+    environments = _environments(name for name, _, _ in members)
     for name, size, read in members:
-        reader.add(name, size, read)
+        if not name.startswith(environments):
+            reader.add(name, size, read)
     return reader.submission
 
 
@@ -120,7 +123,7 @@ class _Reader:
 
     def _members(self, name: str, archive: zipfile.ZipFile) -> list[tuple[str, zipfile.ZipInfo]]:
         found = [(_safe_name(info.filename), info) for info in archive.infolist() if not info.is_dir()]
-        environments = tuple(path.removesuffix("pyvenv.cfg") for path, _ in found if "/pyvenv.cfg" in path)
+        environments = _environments(path for path, _ in found)
         members = [
             (path, info)
             for path, info in found
@@ -148,6 +151,10 @@ class _Reader:
             raise SubmissionRefused(
                 f"The submission has more than {MAX_FILES:,} files or {MAX_TOTAL_BYTES // MB} MB."
             )
+
+
+def _environments(paths: Iterable[str]) -> tuple[str, ...]:
+    return tuple(path.removesuffix("pyvenv.cfg") for path in paths if path.endswith("/pyvenv.cfg"))[:100]
 
 
 def _safe_name(name: str) -> str:
