@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 SQUARES = "def double(x):\n    return x * x\n"  # Costs double's 3 points and quadruple's 2.
 PRESENCE = "def countWords(text):\n    return dict.fromkeys(text.split(), 1)\n"  # Costs 3.
@@ -51,10 +52,16 @@ def has_results(out, count):
 
 
 @contextmanager
-def started(module, *args, **options):
-    """A Python command in a process group of its own, which ends with the block."""
+def started(module, *args, unconfinable=None, **options):
+    """A Python command in a process group of its own, which ends with the block.
+
+    With `unconfinable`, a folder, it runs there as an ordinary user on a kernel without Landlock.
+    """
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"} | options
-    command = [sys.executable, "-P", "-m", module, *map(str, args)]
+    setting = (
+        [Path(__file__).with_name("settings.py"), "user-no-landlock", unconfinable] if unconfinable else []
+    )
+    command = [sys.executable, "-P", *map(str, [*setting, "-m", module, *args])]
     with subprocess.Popen(command, start_new_session=True, **options) as process:
         try:
             yield process

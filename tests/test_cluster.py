@@ -10,6 +10,7 @@ from contextlib import contextmanager
 import pytest
 from classes import column, has_results, results, slow_class, started, wait_until
 from downloads import zipped
+from test_real_submissions import needs_root
 
 pytest.importorskip("distributed")
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform == "win32", reason="needs process groups")]
@@ -34,14 +35,15 @@ def address(tmp_path_factory):
 
 
 @contextmanager
-def worker(address, folder, **environment):
+def worker(address, folder, *, confines=True, **environment):
     """A worker that has joined. It runs outside any course, with a hash seed and a folder of its own."""
     folder.mkdir()
     environment = os.environ | {"TMPDIR": str(folder), "PYTHONHASHSEED": "7"} | environment
     words = ("worker", address, *LOOPBACK, "--nthreads", 2, "--no-nanny")
+    options = {"cwd": folder, "env": environment, "unconfinable": None if confines else folder}
     with (
         (folder / "log").open("w") as log,
-        started("dask", *words, cwd=folder, env=environment, stdout=log, stderr=log) as process,
+        started("dask", *words, stdout=log, stderr=log, **options) as process,
     ):
         wait_until(lambda: "Registered to" in (folder / "log").read_text())
         yield process
@@ -73,7 +75,7 @@ def test_results_equal_a_local_run_though_a_worker_is_killed(fairmark, words, ad
     assert results(out) == results(local)
     for name in ("grades.csv", "feedback/s01.html", "feedback/unsafe.html"):
         assert (out / name).read_bytes() == (local / name).read_bytes()
-    assert "0 graded now" in fairmark(*words, out).stdout
+    assert "; 0 graded now" in fairmark(*words, out).stdout
 
 
 def test_a_worker_with_other_versions_is_refused(fairmark, words, address, tmp_path, toy_source):
@@ -91,6 +93,16 @@ def test_a_worker_with_other_versions_is_refused(fairmark, words, address, tmp_p
         with worker(address, tmp_path / "new"):
             assert fairmark(*command).returncode == 0
     assert column(tmp_path / "out", "score") == scores
+
+
+@needs_root
+def test_a_worker_that_cannot_confine_is_refused(fairmark, words, address, tmp_path, toy_source):
+    slow_class(tmp_path / "subs", toy_source, 2)
+    with worker(address, tmp_path / "open", confines=False, HOME=str(tmp_path / "open")):
+        process = fairmark(*words, tmp_path / "out", "--cluster", address)
+    assert process.returncode == 2
+    assert "was refused. Students' code cannot be confined" in process.stderr
+    assert not results(tmp_path / "out")
 
 
 @pytest.mark.long

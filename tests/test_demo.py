@@ -1,12 +1,14 @@
 """`fairmark demo`, and the commands that it and the instructors' guide suggest."""
 
+import os
 import re
 import shlex
 import shutil
 from pathlib import Path
 
 import pytest
-from classes import column, results
+from classes import column, results, started
+from test_real_submissions import needs_root
 
 TESTS = Path(__file__).parent
 
@@ -34,7 +36,7 @@ def guide(fairmark, tmp_path_factory):
 def test_the_guide_runs_as_written(guide):
     toy, (_, first, again, exported) = guide
     assert "25 students from Blackboard; 24 graded now" in first
-    assert "0 graded now" in again
+    assert "; 0 graded now" in again
     assert column(toy / "grades", "penalty")["sample-03"] == "1.2"
     assert "Wrote 0 grades" in exported  # The essays are not marked.
 
@@ -54,7 +56,7 @@ def test_the_class_is_varied_and_the_demo_can_be_repeated(fairmark, guide):
     assert {student: scores[f"sample-{student}"] for student in expected} == expected
 
     regraded, exported = run_all(fairmark, re.findall(r"^    fairmark (.*)", said, re.MULTILINE), toy)
-    assert "0 graded now" in regraded
+    assert "; 0 graded now" in regraded
     assert "Wrote 22 grades" in exported
 
     marks = (out / "marks.csv").read_bytes().replace(b"an extension", b"more time")
@@ -63,6 +65,14 @@ def test_the_class_is_varied_and_the_demo_can_be_repeated(fairmark, guide):
     run_all(fairmark, ["demo"], toy)
     assert (out / "marks.csv").read_bytes() == marks
     assert column(out, "score") == scores
+
+
+@needs_root
+def test_it_needs_no_sandbox(toy):
+    with started("fairmark", "demo", unconfinable=toy, env=os.environ | {"HOME": str(toy)}) as process:
+        said = "".join(process.communicate(timeout=300))
+    assert process.returncode == 0, said
+    assert column(toy / "fairmark-demo", "score")["sample-05"] == "12"
 
 
 def test_a_folder_in_use_is_left_alone(fairmark, toy):

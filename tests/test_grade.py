@@ -86,7 +86,7 @@ def test_a_rerun_grades_only_what_changed_and_says_why(grade, trio, toy, out, to
     grade()
     before = versions(out)
     said = grade(env={"PYTHONPROFILEIMPORTTIME": "1"})
-    assert "0 graded now, 3 unchanged" in said
+    assert "; 0 graded now, 3 unchanged" in said
     assert "fairmark.classroom.run" in said
     assert "pytest" not in said.split()
     assert versions(out) == before
@@ -102,6 +102,7 @@ def test_a_rerun_grades_only_what_changed_and_says_why(grade, trio, toy, out, to
     edit(toy / "data/toy/words.txt", "not", "else")
     said = grade()
     assert "Scores that moved (3)" in said  # c had none of those points to lose.
+    assert "Changed since the last run: the grader (for 4), the data (for 4)." in said
     assert "a: 10 -> 9.5. Changed: the grader, the data. Moved: countWords." in said
     assert len((out / "changes.log").read_text().splitlines()) == 4
 
@@ -112,7 +113,7 @@ def test_the_seed_is_drawn_once_and_can_be_replaced(grade, trio, out, tmp_path):
     seed = json.loads((out / "run.json").read_bytes())["seed"]
     assert str(seed) not in said
     (out / "run.json").write_text("{")
-    assert "0 graded now" in grade()
+    assert "; 0 graded now" in grade()
     grade("--out", tmp_path / "other")
     assert results(tmp_path / "other")["a"]["seed"] != seed == results(out)["a"]["seed"]
     grade("--out", tmp_path / "other", "--seed", seed, "--jobs", 1)
@@ -132,7 +133,7 @@ def test_marks_and_the_deadline_reach_the_pages_without_regrading(fairmark, grad
     header = "student,[test_toy.py::test_essay],override,extension,comment"
     marks = f"{header}\nearly,,,,\nlate,2,,,\nspared,1,,2,Ill\n"
     (out / "marks.csv").write_text(marks)
-    assert "0 graded now" in grade()
+    assert "; 0 graded now" in grade()
     assert (out / "marks.csv").read_text() == marks
     assert column(out, "raw") == {"early": "10", "late": "12", "spared": "11"}
     assert column(out, "penalty") == {"early": "0", "late": "6", "spared": "0"}
@@ -162,7 +163,7 @@ def test_damaged_files_are_made_again(grade, trio, out):
     (out / "feedback/c.html").unlink()
     for path in out.glob(".fairmark/**/*.*"):
         path.write_bytes(b"")
-    assert "1 graded now" in grade()
+    assert "; 1 graded now" in grade()
     assert {path: path.read_bytes() for path in whole} == whole
 
 
@@ -234,7 +235,7 @@ def test_a_full_disk_stops_the_run_and_loses_nothing(grade, words, trio, out, to
     assert f"There is no room for {out}/feedback/b.html" in said
     assert [path.name for path in out.glob("feedback/*")] == ["a.html"]
     assert column(out, "score") == {"a": "10", "b": "", "c": ""}
-    assert "1 graded now, 2 unchanged" in grade()
+    assert "; 1 graded now, 2 unchanged" in grade()
     assert column(out, "score") == {"a": "10", "b": "5", "c": "7"}
     assert "&lt;" * 60_000 in (out / "feedback/b.html").read_text()
 

@@ -45,13 +45,16 @@ def log_moves(folder: OutputFolder, moves: list[Move]) -> None:
     folder.forget_previous()
 
 
+def differences(old: dict[str, str], new: dict[str, str]) -> list[str]:
+    """What differs between two provenances, in words."""
+    return [NOUNS.get(key, f"the {key}") for key in old | new if old.get(key) != new.get(key)]
+
+
 def _why(old: Result, new: Result | None) -> str:
     if new is None:
         return "The work can no longer be graded."
-    changed = [
-        key for key in old.provenance | new.provenance if old.provenance.get(key) != new.provenance.get(key)
-    ]
-    cause = f"Changed: {', '.join(NOUNS.get(key, f'the {key}') for key in changed)}."
+    changed = differences(old.provenance, new.provenance)
+    cause = f"Changed: {', '.join(changed)}."
     if not changed:
         cause = "The grader failed last time." if old.has_grader_error else "It was graded again."
     before, after = ({check.id: check.score for check in result.checks} for result in (old, new))

@@ -31,6 +31,7 @@ HOURS_LATE = {3: 9, 9: 30}  # By the student's number.
 EXTENDED, RESUBMITTED, UNMARKED = 9, 4, (6, 12)
 
 Files = dict[str, bytes]
+_MARKER = re.compile(rb"(?m)^ *# (BEGIN|END) SOLUTION.*\n")
 
 
 def sample_id(student: int) -> str:
@@ -78,6 +79,8 @@ def _hand_ins(assignment: Assignment) -> Iterator[Files]:
     reference, stub = reference_submission(assignment), stub_submission(assignment)
     main, *others = assignment.settings.files
     correct = cycle([*(sample.submission for sample in correct_samples(assignment)), reference])
+    for work in (reference, *islice(correct, SIZE)):  # A student's code has no markers.
+        work.files = {name: _MARKER.sub(b"", data) for name, data in work.files.items()}
     patches: dict[str, list[str]] = defaultdict(list)  # By target.
     for sample in mistake_samples(assignment):
         if (path := assignment.fixtures / "mistakes" / f"{sample.name}.py").is_file():

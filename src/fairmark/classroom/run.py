@@ -1,6 +1,7 @@
 """Grades a class into an output folder, doing only what is not there already."""
 
 import errno
+from collections import Counter
 from collections.abc import Callable, Generator
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -8,7 +9,7 @@ from dataclasses import dataclass, field
 import msgspec
 from msgspec.structs import replace
 
-from fairmark.classroom.changes import Move, find_moves, log_moves
+from fairmark.classroom.changes import Move, differences, find_moves, log_moves
 from fairmark.classroom.folder import CannotWrite, OutputFolder
 from fairmark.classroom.grades import Grade, final_grades
 from fairmark.classroom.marks import update_marks
@@ -42,6 +43,7 @@ class Summary:
     removed: list[str]  # The files of students who were in an earlier download only.
     graded: int  # In this run.
     kept: int  # Results that still stood.
+    causes: Counter[str]  # What had changed, for how many of those that did not.
     moves: list[Move] = field(default_factory=list)
 
     @property
@@ -77,6 +79,7 @@ class Run:
         self.feedback = Feedback(self.blank)
         self.removed: list[str] = []
         self.graded = self.kept = 0
+        self.causes: Counter[str] = Counter()
 
     def survey(self, is_first: bool) -> list[int]:
         """Take up the results that still stand, and list the students who need grading."""
@@ -85,10 +88,16 @@ class Run:
             stored = self.folder.result(entry.student.stem)
             # In a first run the workers do all the reading. Later, it may show that none are needed.
             submission = None if is_first and not stored and entry.student.has_files else self.read(index)
-            if isinstance(submission, Submission) and stored and self._stands(stored, submission):
-                self.outcomes[index] = self.show(index, Outcome(stored.score), stored, submission)
-                self.kept += 1
-                continue
+            if isinstance(submission, Submission) and stored:
+                changed = differences(
+                    stored.provenance, self.provenance | {"submission": submission.digest()}
+                )
+                self.causes.update(changed)
+                # A fault of the grader's may have been a passing one, so it is always tried again.
+                if not (changed or stored.has_grader_error):
+                    self.outcomes[index] = self.show(index, Outcome(stored.score), stored, submission)
+                    self.kept += 1
+                    continue
             if stored:
                 outdated.append(entry.student.stem)
             if isinstance(submission, Outcome):
@@ -159,6 +168,7 @@ class Run:
             self.removed,
             self.graded,
             self.kept,
+            self.causes,
         )
 
     def finish(self) -> Summary:
@@ -169,11 +179,6 @@ class Run:
         write_atomically(self.folder.report, report(summary, self.folder.result))
         log_moves(self.folder, summary.moves)
         return summary
-
-    def _stands(self, result: Result, submission: Submission) -> bool:
-        # A fault of the grader's may have been a passing one, so it is always tried again.
-        wanted = self.provenance | {"submission": submission.digest()}
-        return result.provenance == wanted and not result.has_grader_error
 
     def show(
         self, index: int, outcome: Outcome, result: Result | None = None, submission: Submission | None = None

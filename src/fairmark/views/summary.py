@@ -20,6 +20,9 @@ def describe(summary: Summary, out: Path) -> str:
     layout = "" if roll.layout == "folders" else f" from {roll.layout.capitalize()}"
     work = f"{summary.graded:,} graded now" + (f", {summary.kept:,} unchanged" if summary.kept else "")
     lines = [f"{roll.title}: {plural(len(grades), 'student')}{layout}; {work}."]
+    if summary.causes:
+        causes = (f"{cause} (for {count:,})" for cause, count in summary.causes.items())
+        lines.append(f"Changed since the last run: {', '.join(causes)}.")
     if scores := [grade.automatic for grade in grades if grade.automatic is not None]:
         mean = number(round(sum(scores) / len(scores), 1))
         lines.append(
