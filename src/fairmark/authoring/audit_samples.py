@@ -32,8 +32,9 @@ def audit_correct(bench: Bench, only: str) -> Finding:
 
 def audit_seeds(bench: Bench, seeds: Sequence[int], only: str) -> Finding:
     grader = bench.grader
-    samples = [Sample("the reference", reference_submission(grader.assignment))]
-    samples += [sample for sample in correct_samples(grader.assignment) if only in sample.name]
+    # Recording a seed runs the reference, and any sample then shows where that failed.
+    samples = [sample for sample in correct_samples(grader.assignment) if only in sample.name]
+    samples = samples or [Sample("the reference", reference_submission(grader.assignment))]
 
     def problems(seed: int) -> list[str]:
         grader.reseed(seed)

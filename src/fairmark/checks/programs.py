@@ -72,6 +72,8 @@ def observe(function: Callable[..., Any], *args: Any, catch: bool = False) -> Ob
     if type(seen) is not list or not has_form(seen[1:], [str, bool, dict, str]):
         raise garbled(remote._route, "it is not an observation")
     call.value = seen[0]
+    if seen[0] is None and seen[1].strip():  # Whether it should have is for the check to say.
+        call.verb, call.value = "printed", seen[1]
     if seen[4]:
         call.verb, call.value = "raised", code(seen[4][:80])
     return Observation(*seen)

@@ -64,8 +64,8 @@ def _check(grader: "Grader", args: argparse.Namespace) -> int:
     if len(grader.unrecorded(selected)) > QUIET_RECORDING and sys.stderr.isatty():
         print("Recording the cases. Later checks will be quicker.", file=sys.stderr)
     grader.prepare(selected)
-    terminal = Terminal(args.show_hidden)
-    result = grader.grade(submission, selected, terminal.line)
+    terminal = Terminal([check.id for check in filter(selected, grader.checks)], args.show_hidden)
+    result = grader.grade(submission, selected, terminal.report)
     terminal.summary(result)
     if args.json:
         args.json.parent.mkdir(parents=True, exist_ok=True)

@@ -107,7 +107,7 @@ class Attempt:
         """The verdict is that of the check alone in a new sandbox. A used one only saves time."""
         everything = range(len(record.cases))
         outcome = self.sweep(check, record, everything)
-        if outcome.is_final or self.host.package.is_stateless:
+        if outcome.is_final or self.student.is_stateless:
             return outcome
         alone = self.sweep(check, record, [outcome.index], anew=True)
         if alone.faults:

@@ -19,13 +19,13 @@ from fairmark.text import exact_sum, printable
 
 # pytest is imported only once the warm process has been started, so that the two load side by side.
 if TYPE_CHECKING:
+    from fairmark.authoring.samples import Sample
     from fairmark.grading.attempt import Setting
     from fairmark.grading.collect import Check
-    from fairmark.grading.recorder import Mistake
     from fairmark.grading.records import Record, Recording
     from fairmark.grading.shelf import Shelf
 
-SERIAL_SECONDS = 0.5  # Recording that takes longer than this is worth starting workers for.
+SERIAL_SECONDS = 0.3  # Recording that takes longer than this is worth starting workers for.
 
 
 class Grader:
@@ -46,7 +46,6 @@ class Grader:
     ) -> None:
         self.assignment, self.seed, self.confine, self.private = assignment, seed, confine, list(private)
         self.cache, self.hints, self.items = cache, hints, items
-        self._mistakes: dict[str, list[Mistake]] = {}
 
     def __enter__(self) -> Self:
         self.launcher = Launcher(self.assignment, self.confine, self.private)
@@ -131,18 +130,18 @@ class Grader:
         from fairmark.grading import verdicts  # noqa: F401
         from fairmark.grading.pool import available_cores, run_parallel
 
-        missing = self.unrecorded(only)
+        targets = list(dict.fromkeys(check.target for check in self.unrecorded(only)))
         _ = self.setting, self._digests
         self.launcher.settle()
-        if not missing:
+        if not targets:
             return
         deadline = time.monotonic() + SERIAL_SECONDS
-        while missing and time.monotonic() < deadline:
-            self.record(missing.pop())
-        for check, record in run_parallel(self.record, missing, jobs or available_cores()):
-            if isinstance(record, Exception):
-                raise GraderError(f"{check.place}: the check could not be recorded ({record}).")
-            self.recording[check.id] = record
+        while targets and time.monotonic() < deadline:
+            self.recording.update(self._record_target(targets.pop()))
+        for target, records in run_parallel(self._record_target, targets, jobs or available_cores()):
+            if isinstance(records, Exception):
+                raise records if isinstance(records, GraderError) else GraderError(f"{target}: {records!r}")
+            self.recording.update(records)
         self.save()
 
     def save(self) -> None:
@@ -151,26 +150,22 @@ class Grader:
 
     def record(self, check: "Check") -> "Record":
         if check.id not in self.recording:
-            from fairmark.grading.recorder import record_check
-
-            if self.assignment.is_kit:
-                raise GraderError(f"{check.id} is not in the kit's recording. Get a new copy of the kit.")
-            self.recording[check.id] = record_check(self.setting, check, self._mistakes_of(check.target))
+            self.recording.update(self._record_target(check.target))
         return self.recording[check.id]
 
-    def _mistakes_of(self, target: str) -> list["Mistake"]:
-        from fairmark.grading.recorder import Mistake
+    def _record_target(self, target: str) -> "Recording":
+        from fairmark.grading.recorder import Mistake, record_checks
 
-        if target not in self._mistakes:
-            self._mistakes[target] = [
-                Mistake(sample.name, sample.hint, self.package(sample.submission))
-                for sample in self._samples
-                if sample.target == target
-            ]
-        return self._mistakes[target]
+        if self.assignment.is_kit:
+            raise GraderError(
+                f"A check of {target} is not in the kit's recording. Get a new copy of the kit."
+            )
+        samples = (sample for sample in self._samples if sample.target == target)
+        mistakes = [Mistake(sample.name, sample.hint, self.package(sample.submission)) for sample in samples]
+        return record_checks(self.setting, self.unrecorded(lambda check: check.target == target), mistakes)
 
     @cached_property
-    def _samples(self) -> list[Any]:
+    def _samples(self) -> list["Sample"]:
         from fairmark.authoring.samples import mistake_samples
 
         return mistake_samples(self.assignment) if self.hints else []

@@ -1,7 +1,7 @@
-"""Records one check for a seed: its cases, the reference's answers, and how each known mistake fares."""
+"""Records a target's checks for a seed: their cases, the reference's answers, and how known mistakes fare."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from fairmark.errors import GraderError
@@ -10,7 +10,7 @@ from fairmark.grading.attempt import Attempt, Setting
 from fairmark.grading.case import derive
 from fairmark.grading.collect import Check, describe_slip
 from fairmark.grading.hints import observe_behaviour
-from fairmark.grading.records import KnownMistake, Record, RecordedCase
+from fairmark.grading.records import KnownMistake, Record, RecordedCase, Recording
 from fairmark.grading.routes import REFERENCE_SECONDS
 from fairmark.sandbox.process import Budget
 from fairmark.submission.package import Package
@@ -24,77 +24,92 @@ class Mistake(NamedTuple):
     package: Package
 
 
-def record_check(setting: Setting, check: Check, mistakes: Sequence[Mistake]) -> Record:
+def record_checks(setting: Setting, checks: Sequence[Check], mistakes: Sequence[Mistake]) -> Recording:
     assert setting.solution
-    try:
-        with Attempt(setting, setting.solution, SALT) as reference:
-            return _Recorder(setting, check, reference).record(mistakes)
-    except Exception as error:
-        return Record(problem=describe_slip(error, setting.assignment.root, check.place))
+    with Attempt(setting, setting.solution, SALT) as reference:
+        recorders = [_Recorder(setting, check, reference) for check in checks]
+        for recorder in recorders:
+            with recorder.guarded():
+                recorder.answer_all()
+        _study(setting, recorders, mistakes, shrink=True)
+        # Shrunk cases move the others, and may show a mistake that was studied before they came.
+        _study(setting, [recorder for recorder in recorders if recorder.has_grown], mistakes, shrink=False)
+    return {recorder.check.id: recorder.record for recorder in recorders}
+
+
+def _study(setting: Setting, recorders: list["_Recorder"], mistakes: Sequence[Mistake], shrink: bool) -> None:
+    for mistake in mistakes:
+        with Attempt(setting, mistake.package, SALT) as attempt:
+            for recorder in recorders:
+                if not recorder.record.problem:
+                    with recorder.guarded():
+                        recorder.study(mistake, attempt, shrink)
 
 
 class _Recorder:
     def __init__(self, setting: Setting, check: Check, reference: Attempt) -> None:
         self.setting, self.check, self.reference = setting, check, reference
         self.seed = derive(setting.seed, check.id)
+        self.record = Record()
         self.called: set[str] = set()
         self.handled: set[str] = set()
         self.seconds = 0.0
+        self.smallest: set[bytes] = set()  # Cases that need no shrinking.
+        self.has_grown = False
 
-    def record(self, mistakes: Sequence[Mistake]) -> Record:
+    @contextmanager
+    def guarded(self) -> Iterator[None]:
+        """A slip spoils its own check only."""
+        try:
+            yield
+        except Exception as error:
+            self.record = Record(problem=describe_slip(error, self.setting.assignment.root, self.check.place))
+
+    def answer_all(self) -> None:
         cases = list(filter(None, map(self.answer, generate.generate(self.check, self.seed))))
         if not cases:
             raise GraderError(f"{self.check.place}: assume() rejects every case.")
-        record = Record(cases, self.seconds, frozenset(self.called - self.handled))
-        smallest = {cases[0].inputs}
-        count = len(cases)
-        known = {mistake.name: self.study(mistake, record, smallest) for mistake in mistakes}
-        if len(cases) > count:  # The new cases have moved the others.
-            known = {mistake.name: self.study(mistake, record, None) for mistake in mistakes}
-        record.mistakes = known
-        return record
+        self.record = Record(cases, self.seconds, frozenset(self.called - self.handled))
+        self.smallest.add(cases[0].inputs)
 
     def answer(self, inputs: bytes) -> RecordedCase | None:
         """Run a case on the reference, which must pass it, and keep what it was asked and answered."""
-        budget = Budget(REFERENCE_SECONDS)
-        case = self.reference.run(self.check, Record(), RecordedCase(inputs), budget).case
-        for statement, what in self.reference.host.skips.items():
-            place = self.reference.host.package.statements[statement].place
-            raise GraderError(f"{self.setting.assignment.solutions / place}: the solution {what}")
+        host = self.reference.host
+        case = self.reference.run(self.check, Record(), RecordedCase(inputs), Budget(REFERENCE_SECONDS)).case
+        for statement, what in host.skips.items():
+            place = self.setting.assignment.solutions / host.package.statements[statement].place
+            raise GraderError(f"{place}: the solution {what}")
         for fault in case.faults:
             if fault.detail.startswith("UnsatisfiedAssumption"):
                 return None
-            place = fault.place or self.check.place
-            raise GraderError(f"{place}: the reference fails this check. {fault.detail or fault.message}")
+            problem = f"the reference fails this check. {fault.detail or fault.message}"
+            raise GraderError(f"{fault.place or self.check.place}: {problem}")
         self.called.update(call.name for call in case.calls)
         self.handled |= case.handled
-        self.seconds += case.seconds if math.isfinite(case.seconds) else 0
+        self.seconds += case.seconds
         return RecordedCase(inputs, case.played or [])
 
-    def study(self, mistake: Mistake, record: Record, smallest: set[bytes] | None) -> KnownMistake:
-        """See how a mistake fares. Unless `smallest` is None, also add the smallest case that shows it."""
-        with Attempt(self.setting, mistake.package, SALT) as attempt:
-            outcome = attempt.judge(self.check, record)
-            behaviour = observe_behaviour(attempt, self.check, record, outcome, thorough=True)
-            failing = record.cases[outcome.index].inputs
-            plain = outcome.faults and not outcome.earlier and not outcome.faults[0].out_of_time
-            if smallest is not None and plain and behaviour.profile is None and failing not in smallest:
-                smallest.add(self.shrink(attempt, record, failing))
-        return KnownMistake(mistake.hint, behaviour)
+    def study(self, mistake: Mistake, attempt: Attempt, shrink: bool) -> None:
+        outcome = attempt.judge(self.check, self.record)
+        behaviour = observe_behaviour(attempt, self.check, self.record, outcome, thorough=True)
+        self.record.mistakes[mistake.name] = KnownMistake(mistake.hint, behaviour)
+        failing = self.record.cases[outcome.index].inputs
+        repeatable = outcome.faults and not (outcome.earlier or outcome.faults[0].out_of_time)
+        if shrink and repeatable and behaviour.profile is None and failing not in self.smallest:
+            self.shrink(attempt, failing)
 
-    def shrink(self, attempt: Attempt, record: Record, failing: bytes) -> bytes:
+    def shrink(self, attempt: Attempt, failing: bytes) -> None:
+        check, record = self.check, self.record
         answered: dict[bytes, RecordedCase] = {}
 
         def fails(inputs: bytes) -> bool:
-            case = self.answer(inputs)
-            if case:
+            if case := self.answer(inputs):
                 answered[inputs] = case
-            return bool(
-                case and attempt.run(self.check, record, case, attempt.budget(self.check, record)).faults
-            )
+            return bool(case and attempt.run(check, record, case, attempt.budget(check, record)).faults)
 
-        least = generate.shrink(self.check, self.seed, failing, fails)
+        least = generate.shrink(check, self.seed, failing, fails)
+        self.smallest.add(least)
         if all(case.inputs != least for case in record.cases):
             record.cases.append(answered[least])
             record.cases.sort(key=lambda case: generate.size(case.inputs))
-        return least
+            self.has_grown = True

@@ -10,6 +10,7 @@ from fairmark.grading.host import Box, Files, Host, Restart
 from fairmark.grading.replies import Reply, error_text, how_it_ended, what_it_did
 from fairmark.sandbox.process import Budget, Ended
 from fairmark.submission.locate import Absence
+from fairmark.submission.stateless import is_stateless
 from fairmark.text import shorten
 
 Needs = list[tuple[str, str]]  # The starter files and names that a request uses.
@@ -51,6 +52,11 @@ class Live:
         self.box: Box | None = None
         self.case: Case | None = None  # The last to use the sandbox.
         self.requests = 0
+
+    @property
+    def is_stateless(self) -> bool:
+        """Whether the sandbox is as good as new, however many calls it has had."""
+        return self.box is not None and all(map(is_stateless, self.box.loaded))
 
     def branch(self, files: Files, script: bool = False) -> "Live":
         return Live(self.host, files, self.is_reference, script)
@@ -118,8 +124,11 @@ class Live:
         if reply.kind == "absent":
             return Unavailable(f"{shorten(text, 80)} is not defined. {cause}".strip(), "missing")
         if kind == "NotImplementedError":
-            where = self.host.where(file, line).partition(":")[0]
-            return Unavailable(f"Not written yet: {where or 'it'} raises NotImplementedError.", "missing")
+            where = self.host.where(file, line).partition(":")[0] or "the code"
+            name = self.host.package.function_at(file, line)
+            return Unavailable(
+                f"{name or 'It'} is not written yet: {where} raises NotImplementedError.", "missing"
+            )
         if kind == "OSError":
             self.host.blame_the_machine()
         place = self.host.where(file, line)

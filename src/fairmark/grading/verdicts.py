@@ -27,7 +27,7 @@ class Verdicts:
             result.mistake = self.mistake(check)
             if result.mistake:
                 result.hint = self.record(check).mistakes[result.mistake].hint
-            elif not result.cause and (cause := self.cause(check)):
+            elif result.verdict != "missing" and not result.cause and (cause := self.cause(check)):
                 result.cause = cause
                 result.message += f"\nThis uses {cause}, which fails its own checks. Fix that first."
         return result

@@ -13,8 +13,16 @@ MAX_ENTRIES = 60_000
 def lay_out(folder: str, links: Mapping[str, str], files: Mapping[str, bytes]) -> None:
     """Make the folder, before any code of the student's can have touched it."""
     os.mkdir(folder, 0o700)
+    made = {""}
+
+    def place(name: str) -> str:
+        if (parent := name.rpartition("/")[0]) not in made:
+            os.makedirs(f"{folder}/{parent}", exist_ok=True)
+            made.add(parent)
+        return f"{folder}/{name}"
+
     for name, target in links.items():
-        path = _place(folder, name)
+        path = place(name)
         if sys.platform == "win32":  # Symbolic links need a privilege there.
             import _winapi
             import shutil
@@ -24,18 +32,11 @@ def lay_out(folder: str, links: Mapping[str, str], files: Mapping[str, bytes]) -
             os.symlink(target, path)
     for name, data in files.items():
         try:
-            with open(_place(folder, name), "xb") as file:
+            with open(place(name), "xb") as file:
                 file.write(data)
         except (OSError, ValueError) as error:  # A name that this system cannot hold is left out.
             if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
                 raise
-
-
-def _place(folder: str, name: str) -> str:
-    path = f"{folder}/{name}"
-    if "/" in name:
-        os.makedirs(os.path.dirname(path), exist_ok=True)
-    return path
 
 
 def _is_folder(entry: os.DirEntry[str]) -> bool:

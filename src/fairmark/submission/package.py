@@ -1,8 +1,8 @@
 """A submission made ready for a sandbox: its folder's files, and its modules compiled."""
 
+import ast
 import marshal
 from collections.abc import Sequence
-from functools import cached_property
 
 from fairmark.course import Settings
 from fairmark.errors import SubmissionRefused
@@ -11,7 +11,6 @@ from fairmark.submission.files import Submission
 from fairmark.submission.locate import Locator, Place
 from fairmark.submission.source import Source, Statement
 from fairmark.submission.starter import Starter
-from fairmark.submission.stateless import keeps_nothing
 
 
 class Package:
@@ -78,12 +77,23 @@ class Package:
         except ValueError:
             raise SubmissionRefused(f"The code in {source.path} is nested too deeply.") from None
 
-    @cached_property
-    def is_stateless(self) -> bool:
-        return all(map(keeps_nothing, self.statements))
+    def function_at(self, label: str, line: int) -> str:
+        """The innermost function around a line."""
+        nodes = (
+            node for each in self.statements if each.code.co_filename == label for node in _within(each, line)
+        )
+        return "".join([node.name for node in nodes][-1:])
 
     def line(self, label: str, number: int) -> str:
         return next((source.line(label, number) for source in self.names if label in source.texts), "")
+
+
+def _within(statement: Statement, line: int) -> list[ast.FunctionDef]:
+    def spans(node: ast.stmt) -> bool:
+        return node.lineno <= line <= (node.end_lineno or 0)
+
+    nodes = ast.walk(statement.node) if spans(statement.node) else ()
+    return [node for node in nodes if isinstance(node, ast.FunctionDef) and spans(node)]
 
 
 def _unread(locator: Locator) -> set[str]:

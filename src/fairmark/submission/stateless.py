@@ -8,7 +8,7 @@ import ast
 from dis import opmap
 from types import CodeType
 
-from fairmark.submission.source import Statement
+from fairmark.submission.source import Source, Statement
 
 # `random` belongs here because it is seeded afresh for every call.
 _MODULES = {
@@ -29,7 +29,11 @@ _WRITES = {
 _BACK_DOORS = {"open", "globals", "vars", "eval", "exec", "getattr", "setattr", "delattr"}
 
 
-def keeps_nothing(statement: Statement) -> bool:
+def is_stateless(source: Source) -> bool:
+    return all(map(_keeps_nothing, source.statements))
+
+
+def _keeps_nothing(statement: Statement) -> bool:
     match statement.node:
         case ast.Import([ast.alias(module)]) | ast.ImportFrom(str(module)):
             return module in _MODULES

@@ -2,7 +2,8 @@
 
 import os
 import sys
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterable, Iterator
 from textwrap import indent
 
 from fairmark.result import CheckResult, Result
@@ -39,14 +40,21 @@ def details(check: CheckResult, show_hidden: bool = True) -> Iterator[str]:
 
 
 class Terminal:
-    def __init__(self, show_hidden: bool = False) -> None:
-        self.show_hidden = show_hidden
+    def __init__(self, order: Iterable[str], show_hidden: bool = False) -> None:
+        self.due, self.show_hidden = deque(order), show_hidden
+        self.early: dict[str, CheckResult] = {}
         plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
         legacy = sys.platform == "win32" and "WT_SESSION" not in os.environ
         self.colour = sys.stdout.isatty() and not plain and not legacy
 
     def paint(self, text: str, style: str) -> str:
         return f"\x1b[{style}m{printable(text)}\x1b[0m" if self.colour else printable(text)
+
+    def report(self, check: CheckResult) -> None:
+        """Print verdicts as they come, but in the checks' own order, though hidden ones run last."""
+        self.early[check.id] = check
+        while self.due and self.due[0] in self.early:
+            self.line(self.early.pop(self.due.popleft()))
 
     def line(self, check: CheckResult) -> None:
         label, style = _LABELS[check.verdict]
@@ -57,7 +65,11 @@ class Terminal:
         print(f"{self.paint(f'{label:<7}', style)} {points:>7}  {name}", flush=True)
 
     def summary(self, result: Result) -> None:
-        self.failures([check for check in result.checks if check.verdict not in ("passed", "manual")])
+        failed = [check for check in result.checks if check.verdict not in ("passed", "manual")]
+        self.failures([check for check in failed if check.verdict != "missing" or check.hint])
+        if missing := [check.message for check in failed if check.verdict == "missing" and not check.hint]:
+            print(f"\n{self.paint('Still to do', _BOLD)}")
+            print(printable(indent("\n".join(dict.fromkeys(missing)), "    ")))
         if result.notes:
             print("", *(printable(f"Note: {note}") for note in result.notes), sep="\n")
         print(
