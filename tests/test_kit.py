@@ -137,15 +137,23 @@ def test_every_mistake_gets_the_same_call_and_hint_in_kit_and_course(kit):
 
 @pytest.mark.long
 @pytest.mark.parametrize("name", Course(ROOT).names)
-def test_real_mistakes_get_the_same_call_and_hint_in_kit_and_course(name, tmp_path):
-    make_kit(Course(ROOT).assignment(name), tmp_path / "kit")
-    assert_same_feedback(Course(ROOT).assignment(name), tmp_path / "kit")
+def test_whole_kits_give_the_courses_feedback_and_no_answers(name, tmp_path):
+    assignment = Course(ROOT).assignment(name)
+    make_kit(assignment, tmp_path / "kit")
+    assert list(leaks(assignment, tmp_path / "kit")) == []
+    assert_same_feedback(assignment, tmp_path / "kit")
 
 
 @pytest.mark.parametrize("name", Course(ROOT).names)
-def test_no_kit_leaks(name, fairmark, tmp_path):
-    process = fairmark("handout", name, "--out", tmp_path / "kit")
-    assert process.returncode == 0, process.stderr
+def test_no_kit_leaks(name, tmp_path):
+    """Running the samples is most of the time that a kit takes, so only the long test runs them all."""
+
+    def most_samples(folder, names):
+        return sorted(names)[{"mistakes": 2, "correct": 0}.get(Path(folder).name, len(names)) :]
+
+    for folder in ("solutions", "stubs", "graders", "fixtures", "data"):
+        shutil.copytree(ROOT / folder, tmp_path / "course" / folder, ignore=most_samples)
+    make_kit(Course(tmp_path / "course").assignment(name), tmp_path / "kit")
     assignment = Course(ROOT).assignment(name)
     assert all(secrets(assignment)[kind] for kind in ("solution", "hidden check", "sample"))
     assert list(leaks(assignment, tmp_path / "kit")) == []

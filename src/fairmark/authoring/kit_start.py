@@ -88,7 +88,7 @@ def _python(machinery: Path, platform: str) -> str:
         return str(python)
     if platform == sys.platform and all(map(_is_installed, pins.read_text(encoding="utf-8").split())):
         return sys.executable
-    _say(f"Setting up the libraries in {home}. This needs the internet, and happens once.")
+    _say(f"Setting up the libraries in {home}. This needs the internet and a few minutes, once.")
     _require(
         subprocess.run([sys.executable, "-I", "-m", "venv", "--clear", str(home)], capture_output=True),
         "Python could not make an environment. On Debian or Ubuntu, run: sudo apt install python3-venv",
