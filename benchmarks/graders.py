@@ -41,6 +41,7 @@ def fairmark_class(folder: Path, workload: Workload, works: list[Work]) -> Comma
         r"(    result = .*\n.*\n)", r"    # BEGIN SOLUTION\n\1    # END SOLUTION\n", solution(workload)
     )
     settings = f'title = "Benchmark"\npoints = 10\nfiles = ["work.py"]\nlibraries = {workload.libraries}\n'
+    settings += f"warm_up = {workload.warm_up!r}\n"
     write(
         folder / "course",
         {

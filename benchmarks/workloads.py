@@ -17,6 +17,7 @@ class Workload(NamedTuple):
     name: str
     imports: str
     libraries: list[str]
+    warm_up: str
     tasks: list[Task]
 
 
@@ -51,11 +52,12 @@ _SCIENTIFIC = [
         "accuracy", [1, 0, 1, 1], 0.75, ("float(accuracy_score(x, [1] * 4))",), "float(accuracy_score(x, x))"
     ),
 ]
-LIGHT = Workload("light", "", [], _PLAIN)
+LIGHT = Workload("light", "", [], "", _PLAIN)
 HEAVY = Workload(
     "heavy",
     "import nltk\nimport pandas as pd\nfrom sklearn.metrics import accuracy_score\n",
     ["nltk", "pandas", "sklearn.metrics"],
+    "import pandas, sklearn.metrics; pandas.Series([0]).median(); sklearn.metrics.accuracy_score([0], [0])",
     _SCIENTIFIC + _PLAIN[:7],
 )
 

@@ -36,7 +36,7 @@ def test_what_a_student_sees(check_toy):
     assert process.returncode == 1
     assert "wrong       0/2  double: A number is doubled.\n" in process.stdout
     assert "double(1) returned 1; expected 2.\n    Hint: Is a square the same as a double?" in process.stdout
-    assert process.stdout.endswith("Score: 5 of 12 (2 more wait for a person's mark)\n")
+    assert process.stdout.endswith("Score: 5 of 12 (2 more to be marked by a person)\n")
     assert "987654321" not in process.stdout
     assert process.result.items() >= {"format": 1, "assignment": "toy", "seed": 0, "score": 5.0}.items()
 

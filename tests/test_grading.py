@@ -14,6 +14,8 @@ from fairmark.errors import GraderError
 from fairmark.grading.grader import Grader
 from fairmark.grading.pool import run_parallel
 from fairmark.submission.files import Submission
+from fairmark.submission.source import Source
+from fairmark.submission.stateless import is_stateless
 
 HEADER = """import pytest
 from hypothesis import *
@@ -388,3 +390,25 @@ def test_a_worker_that_dies_costs_only_its_own_item():
     assert isinstance(done.pop(5), GraderError)
     assert isinstance(done.pop(0), ZeroDivisionError)
     assert done == {n: 10 // n for n in range(1, 40) if n != 5}
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ("import random\nN = 2\ndef f(x=1): return [random.random() for _ in range(N)]", True),
+        ("from sklearn.svm import SVC\ndef f(X, y): return SVC().fit(X, y)", True),
+        ("seen = []\ndef f(x): seen.append(x)", False),
+        ("def f(x, seen=[]): seen.append(x)", False),
+        ("def f():\n    def g():\n        global n\n        n = 1", False),
+        ("def f(): f.calls = 1", False),
+        ("def f(): open('cache', 'w')", False),
+        ("def f():\n    import os", False),
+        ("import functools\n@functools.cache\ndef f(): return []", False),
+        ("import pandas\ndef f(): pandas.set_option('a', 1)", False),
+        ("from numpy import save as keep\ndef f(x): keep('x', x)", False),
+        ("import helper\ndef f(): helper.count()", False),
+        ("class A:\n    seen = []", False),
+    ],
+)
+def test_only_code_with_nowhere_to_keep_state_goes_unconfirmed(source, expected):
+    assert is_stateless(Source("work.py", source.encode())) == expected

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from markov_common import FEW, shares
 from markov_reviews import BLAME, HELD_OUT, PRAISE, THINGS, rated, relative_error, training_rows
 
-from fairmark import check, draws, expect, expect_distribution, expect_score, names_used
+from fairmark import check, draws, expect, expect_distribution, expect_score, leaderboard, names_used
 
 SENTENCE_ENDS = ["go.", "Go!", "on?", "well..."]
 SENTENCE_WORDS = st.lists(st.sampled_from(["we", "We", "go", "on,", "3.5", *SENTENCE_ENDS]), max_size=12)
@@ -134,6 +134,7 @@ def test_beats_the_mean(student, course):
     texts, ratings = rated(course / HELD_OUT)
     mark = json.loads((course / "fixtures/markov/marks.json").read_text(encoding="utf-8"))["relative_error"]
     error = relative_error(predicted(student, *training_rows(course), texts), ratings)
+    leaderboard("rating error removed", 1 - error)
     expect_score(error, what="the mean squared error over that of the mean", at_most=mark)
 
 

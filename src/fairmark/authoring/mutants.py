@@ -48,7 +48,7 @@ def _mutations(source: str, lines: set[int]) -> Iterator[tuple[int, str]]:
         from cosmic_ray.mutating import mutate_code
         from cosmic_ray.operators.provider import OperatorProvider
     except ImportError:
-        raise FairmarkError("--mutants needs Cosmic Ray: pip install 'fairmark[mutants]'.") from None
+        raise FairmarkError("--mutants needs Cosmic Ray: pip install cosmic-ray") from None
     nodes = list(ast_nodes(get_ast(source)))
     provider: Any = OperatorProvider()
     for name in provider:

@@ -14,6 +14,7 @@ MARK = ".fairmark-demo"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("assignment", nargs="?", metavar="ASSIGNMENT", help="default: the course's choice")
     parser.add_argument(
         "--out", type=Path, default=Path("fairmark-demo"), metavar="DIR", help="default: ./%(default)s"
     )
@@ -27,7 +28,9 @@ def run(args: argparse.Namespace) -> int:
     from fairmark.views.summary import describe
 
     course, out = find_course(args.course), args.out
-    assignments = [course.assignment(name) for name in course.names]
+    assignments = [
+        course.assignment(name) for name in ([args.assignment] if args.assignment else course.names)
+    ]
     if not assignments:
         raise FairmarkError(f"The course in {course.root} has no assignments. Start one with `fairmark new`.")
     assignment = max(assignments, key=lambda each: each.settings.demo)

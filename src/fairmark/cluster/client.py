@@ -30,9 +30,7 @@ def connect(address: str) -> Iterator[Any]:
     try:
         distributed = importlib.import_module("distributed")
     except ImportError:
-        raise FairmarkError(
-            "--cluster needs Dask. Install it with: pip install 'fairmark[cluster]'"
-        ) from None
+        raise FairmarkError("--cluster needs Dask. Install it with: pip install distributed") from None
 
     # Dask logs tracebacks for what is handled here, and warns of large arguments and of versions.
     logging.getLogger("distributed").setLevel(logging.CRITICAL + 1)

@@ -51,7 +51,7 @@ class Host:
 
     @property
     def notes(self) -> list[str]:
-        said = dict.fromkeys(self.prints, "prints when the file is loaded; that was ignored")
+        said = dict.fromkeys(self.prints, "prints when the file is loaded; that costs no points")
         said |= {statement: f"{what}; the line was skipped" for statement, what in self.skips.items()}
         notes = [f"{self.package.statements[at].place} {what}." for at, what in sorted(said.items())]
         notes = list(dict.fromkeys([*self.package.notes, *notes]))

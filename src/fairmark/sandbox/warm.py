@@ -30,6 +30,7 @@ def main() -> NoReturn:
     is Landlock, the outer ruleset."""
     plan, control = Plan.parse(sys.argv[1]), socket.socket(fileno=int(sys.argv[2]))
     setting = "libraries"
+    gc.disable()  # Importing makes little garbage, and a collection after a fork would copy every page.
     try:
         for library in plan.libraries:
             import_module(library)
@@ -108,8 +109,8 @@ class _Server:
             kernel.enforce(outer[0]) if outer else jail.change_root(self.plan)
             filters[0].load()
             self.filter = filters[1]
-        gc.collect()
-        gc.freeze()  # Or each sandbox's first collection would copy every page.
+        gc.freeze()
+        gc.enable()
 
     def fork(self, descriptors: list[int]) -> int:
         pid = os.fork()

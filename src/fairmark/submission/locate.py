@@ -88,9 +88,8 @@ class Locator:
                     for name, place in places.items()
                     if isinstance(place, Place) and place.source is other
                 ]
-                self.found.notes.append(
-                    f"{other.path} was graded in place of {starter.file}, for {', '.join(names)}."
-                )
+                some = f", for {', '.join(names)}" if len(used) > 1 else ""
+                self.found.notes.append(f"{other.path} was graded in place of {starter.file}{some}.")
         for name, place in places.items():
             if isinstance(place, Place) and place.spelling != name:
                 self.found.notes.append(f"{place.spelling} was graded as {name}.")

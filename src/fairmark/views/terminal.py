@@ -72,17 +72,15 @@ class Terminal:
             print(printable(indent("\n".join(dict.fromkeys(missing)), "    ")))
         if result.notes:
             print("", *(printable(f"Note: {note}") for note in result.notes), sep="\n")
-        print(
-            f"\n{self.paint(f'Score: {number(result.score)} of {number(result.max_score)}', _BOLD)}", end=""
-        )
         extra = exact_sum(check.score for check in result.checks if check.extra)
         manual = exact_sum(c.max_score for c in result.checks if c.verdict == "manual" and not c.extra)
         remarks = [
-            extra and f"{number(extra)} of them extra credit",
-            manual and f"{number(manual)} more wait for a person's mark",
-            result.has_grader_error and "not final, as the grader had a fault",
+            f"{number(extra)} of them extra credit" if extra else "",
+            f"{number(manual)} more to be marked by a person" if manual else "",
+            "not final, as the grader had a fault" if result.has_grader_error else "",
         ]
-        print(f" ({'; '.join(filter(None, map(_text, remarks)))})" if any(remarks) else "")
+        score = self.paint(f"Score: {number(result.score)} of {number(result.max_score)}", _BOLD)
+        print(f"\n{score} ({'; '.join(filter(None, remarks))})" if any(remarks) else f"\n{score}")
 
     def failures(self, checks: list[CheckResult]) -> None:
         """Each fault once: checks that repeat a message, a hint or a cause are only counted."""
@@ -97,10 +95,6 @@ class Terminal:
                 print(self.paint(text, _YELLOW) if text.startswith("    Hint: ") else printable(text))
             if others:
                 print(self.paint(f"    The same goes for {plural(len(others), 'other check')}.", _DIM))
-
-
-def _text(remark: object) -> str:
-    return remark if isinstance(remark, str) else ""
 
 
 def _repeats(check: CheckResult, first: CheckResult) -> bool:
