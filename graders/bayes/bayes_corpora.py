@@ -9,6 +9,7 @@ import random
 import re
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import count
 
 FOLDERS = ("reviews", "movie_reviews", "movies_reviews")
@@ -75,11 +76,13 @@ def ask(seed, **texts):
     return dict(rng.sample(pairs, len(pairs)))
 
 
+@lru_cache
 def plain(seed):
     good, bad = draw(seed, 5, 5)
     return Corpus(mirrored(good, bad), ask(seed, positive=[good], negative=[bad]))
 
 
+@lru_cache
 def frequent(seed):
     """A class's own words occur more often in it, but in fewer of its reviews."""
     good, bad = draw(seed, 5, 5)
@@ -90,6 +93,7 @@ def frequent(seed):
     return Corpus(reviews, ask(seed, positive=[good], negative=[bad]))
 
 
+@lru_cache
 def middling(seed):
     """Two, three and four stars each have a word that would swing any text, were they counted."""
     good, bad, swing = draw(seed, 5, 5, 3)
@@ -99,6 +103,7 @@ def middling(seed):
     return Corpus(reviews, ask(seed, positive=positive, negative=negative), first_id={5: 110, 1: 550})
 
 
+@lru_cache
 def punctuated_reviews(seed):
     corpus = plain(seed)
     for texts in corpus.reviews.values():
@@ -106,12 +111,14 @@ def punctuated_reviews(seed):
     return corpus
 
 
+@lru_cache
 def punctuated_texts(seed):
     good, bad = draw(seed, 5, 5)
     positive, negative = ([[f"{word}," for word in words]] for words in (good, bad))
     return Corpus(mirrored(good, bad, ([","], 4)), ask(seed, positive=positive, negative=negative))
 
 
+@lru_cache
 def mixed(seed):
     """Four rare, telling words outweigh six common ones that lean the other way."""
     good, bad, warm, cool = draw(seed, 4, 4, 6, 6)
@@ -122,6 +129,7 @@ def mixed(seed):
     return Corpus(reviews, ask(seed, positive=[good + cool] * 2, negative=[bad + warm] * 2))
 
 
+@lru_cache
 def repeated(seed):
     """One word, said ten times, outweighs three that are said once."""
     good, bad = draw(seed, 3, 3)
@@ -129,6 +137,7 @@ def repeated(seed):
     return Corpus(mirrored(good, bad), answers)
 
 
+@lru_cache
 def lopsided(seed, common, rare):
     """A prior of 140 to 1 beats one word that leans 3 to 1 against it, and yields to six strong ones.
 
@@ -142,6 +151,7 @@ def lopsided(seed, common, rare):
     return Corpus(reviews, ask(seed, **{LABELS[common]: [leaning], LABELS[rare]: [strong]}))
 
 
+@lru_cache
 def wordy(seed):
     """Some words occur equally often in both classes, but one class has four times the text."""
     shared, filler = draw(seed, 6, 24)
@@ -150,11 +160,13 @@ def wordy(seed):
     return Corpus(reviews, ask(seed, **{LABELS[short]: [shared], LABELS[long]: [filler[:10]]}))
 
 
+@lru_cache
 def long_texts(seed):
     good, bad = draw(seed, 5, 5)
     return Corpus(mirrored(good, bad), ask(seed, positive=[good * 300], negative=[bad * 300]))
 
 
+@lru_cache
 def unseen(seed):
     """Words that one class never saw, or neither. Two that cancel do so however small the smoothing."""
     good, bad, only_good, only_bad, new = draw(seed, 5, 5, 4, 4, 2)
@@ -167,6 +179,7 @@ def unseen(seed):
     return Corpus(reviews, ask(seed, positive=positive, negative=negative))
 
 
+@lru_cache
 def balanced(seed):
     """A tie term by term, so that no rounding can break it, and odds of 27 to 1 after adding one."""
     good, bad, even = draw(seed, 3, 3, 3)

@@ -14,6 +14,9 @@ from fairmark.authoring.samples import (
 from fairmark.grading.collect import Check
 from fairmark.result import Result
 from fairmark.submission.files import Submission
+from fairmark.submission.locate import Place
+from fairmark.submission.package import Package
+from fairmark.submission.source import Source
 from fairmark.text import plural
 
 JUNK = ("None", "0", "float('nan')", "''", "'junk'", "[]", "[None, [], 'x']", "{}", "{0: None}", "object()")
@@ -35,17 +38,41 @@ def audit_seeds(bench: Bench, seeds: Sequence[int], only: str) -> Finding:
     # Recording a seed runs the reference, and any sample then shows where that failed.
     samples = [sample for sample in correct_samples(grader.assignment) if only in sample.name]
     samples = samples or [Sample("the reference", reference_submission(grader.assignment))]
+    # Samples often share a file, and under one seed the same code gets the same verdict.
+    first: dict[object, str] = {}
+    own: dict[str, set[Check]] = {sample.name: set() for sample in samples}
+    for sample in samples:
+        package = grader.package(sample.submission)
+        for check in grader.checks:
+            if first.setdefault((check, _code_under(check, package)), sample.name) == sample.name:
+                own[sample.name].add(check)
 
     def problems(seed: int) -> list[str]:
         grader.reseed(seed)
         return [
             described(f"Seed {seed}, {sample.name}", check)
             for sample in samples
-            for check in failures(grader.grade(sample.submission))
+            for check in failures(grader.grade(sample.submission, own[sample.name].__contains__))
         ]
 
     found = [problem for batch in bench.each("Trying other seeds", problems, seeds) for problem in batch]
     return Finding(f"The reference and correct samples pass under {plural(len(seeds), 'more seed')}.", found)
+
+
+def _code_under(check: Check, package: Package) -> frozenset[tuple[str, bytes]]:
+    """The files that a check exercises: all but the modules that its targets neither are in nor import."""
+    files, used = package.submission.files, []
+    for target in (check.target, *check.needs):
+        places = (place for (_, name), place in package.places.items() if name == target.partition(".")[0])
+        found = package.homes.get(target) or next(places, None)
+        source = found.source if isinstance(found, Place) else found
+        if not isinstance(source, Source):
+            return frozenset(files.items())
+        used.append(source)
+    for source in used:
+        used += [other for other in package.names if other.stem in source.imports and other not in used]
+    unused = {source.path for source in package.names if source not in used}
+    return frozenset(item for item in files.items() if item[0] not in unused)
 
 
 def audit_mistakes(bench: Bench, only: str) -> Iterator[Finding]:
