@@ -220,7 +220,9 @@ SYNTAX = {
         verdict="raised",
         says=("b.py line 1",),
     ),
-    "nested_nearly_too_deep": toy(f"{GOOD}def flop(): return {'-' * 600}1\ndef f(): return {'lambda: ' * 300}1"),
+    "nested_nearly_too_deep": toy(
+        f"{GOOD}def flop(): return {'-' * 600}1\ndef f(): return {'lambda: ' * 300}1"
+    ),
     "nested_too_deep": toy(f"x = {'-' * 100_000}1\n", "", EVERYTHING, "raised", ("nested too deeply",)),
 }
 

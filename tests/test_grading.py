@@ -2,11 +2,12 @@
 
 import os
 import pickle
+import shutil
 import textwrap
 from contextlib import ExitStack
 
 import pytest
-from conftest import TOY
+from conftest import ROOT, TOY
 
 from fairmark.authoring.samples import patched, reference_submission
 from fairmark.course import Course
@@ -412,3 +413,30 @@ def test_a_worker_that_dies_costs_only_its_own_item():
 )
 def test_only_code_with_nowhere_to_keep_state_goes_unconfirmed(source, expected):
     assert is_stateless(Source("work.py", source.encode())) == expected
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("libraries", [[], ["nltk", "matplotlib.pyplot"]], ids=["imported", "warm"])
+def test_downloads_and_windows_return_at_once(course, tmp_path, libraries):
+    solution = """
+        import matplotlib.pyplot as plt
+        import nltk
+        from nltk.corpus import stopwords
+        assert nltk.download("punkt") and nltk.download("stopwords", quiet=True)
+        plt.plot([1, 2])
+        plt.show(block=True)
+        def f(text):
+            assert not plt.get_fignums()
+            return [word for word in nltk.word_tokenize(text) if word not in stopwords.words("english")]
+    """
+    checks = """
+        @check("f", points=1)
+        def test_f(student):
+            "It tokenizes."
+            expect(student.f("the cat's hat."), ["cat", "'s", "hat", "."])
+    """
+    shutil.copytree(ROOT / "data/nltk_data", tmp_path / "data/nltk_data")
+    result = course(
+        solution, checks, toml=f'libraries = {libraries}\nprovides.nltk_data = "data/nltk_data"'
+    )()
+    assert (result.score, result.notes) == (1, [])

@@ -53,10 +53,10 @@ def slips(item: Any, body: Any, starters: Sequence[Starter]) -> Iterator[str]:
             yield f"needs True or False for {flag}."
     needs = options["needs"] if isinstance(options["needs"], list | tuple) else [options["needs"]]
     names = {name for starter in starters for name in starter.names}
-    for name in (next(iter(marker.args), None), *needs):
+    for name in (next(iter(marker.args), 0), *needs):
         if not isinstance(name, str):
             yield "must name its target, and what it needs, as text, such as 'train'."
-        owner, dot, rest = name.rpartition(".")
+        owner, dot, rest = str(name).rpartition(".")
         if not (options["manual"] or name in names or owner in names or (dot and rest not in names)):
             yield f"names {name!r}, which is no function, method or file of the assignment."
 
