@@ -13,6 +13,7 @@ import sys
 from pathlib import Path
 
 import fairmark
+from fairmark.course import PRIVATE_FOLDERS, packaged_course
 from fairmark.sandbox.kernel import system_call
 
 NOBODY = 65534
@@ -49,6 +50,9 @@ def main(setting, home, *arguments):
         places = (sys.prefix, sys.base_prefix, Path(fairmark.__file__).parent.parent, home)
         open_to_others({Path(place).resolve() for place in places})
         os.chdir(home)
+    if setting.endswith("user-files"):  # As `chmod o-rwx` would, without changing the real files.
+        for name in (*PRIVATE_FOLDERS, "data"):
+            system_call("mount", b"tmpfs", bytes(packaged_course() / name), b"tmpfs", 0, b"mode=700")
     if "no-landlock" in setting:
         remove_system_calls("landlock_create_ruleset", *["unshare"] * setting.endswith("user-files"))
     if setting.startswith("user"):

@@ -13,7 +13,7 @@ RINGS = st.sampled_from([["a", "b"], ["x", "y", "z"], ["again-and-again"], ["The
 
 def ring(words):
     """A model with no choice in it: each word leads to the next."""
-    return {word: [following] for word, following in pairwise([*words, words[0]])}
+    return {words[at]: [words[at + 1 - len(words)]] for at in range(len(words))}
 
 
 def pets(*options):
