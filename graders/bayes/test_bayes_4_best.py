@@ -46,14 +46,14 @@ def disagree(base, best, texts):
 
 
 @check(BEST, points=7, hidden=True, needs=[TRAIN, CLASSIFY], seconds=30)
-def test_held_out(student, course, seed):
+def test_held_out(student, course):
     """The best classifier reaches the pass mark on unseen reviews, and is no copy of the first."""
     training, truth = (read(course / HELD_OUT)[part] for part in ("train", "test"))
     # With no training reviews listed there are no files, and the provided ones stay.
     reviews = {stars: [text for text in training if training[text] == stars] for stars in (5, 1)}
     files = corpora.Corpus(reviews, {}).files()
     best, _ = trained(student, files, BEST)
-    texts = random.Random(seed).sample(list(truth), len(truth))
+    texts = random.Random(0).sample(list(truth), len(truth))  # The order says nothing of the labels.
     answers = {text: str(meaning(best.classify(text))) for text in texts}
     score = macro_f([truth[text] for text in texts], list(answers.values()))
     leaderboard("macro F", score)

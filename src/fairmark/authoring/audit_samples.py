@@ -20,6 +20,7 @@ from fairmark.submission.source import Source
 from fairmark.text import plural
 
 JUNK = ("None", "0", "float('nan')", "''", "'junk'", "[]", "[None, [], 'x']", "{}", "{0: None}", "object()")
+NEVER_RANDOM = ("collections", "fractions", "itertools", "math", "pathlib", "pickle", "re", "sys", "typing")
 
 
 def audit_correct(bench: Bench, only: str) -> Finding:
@@ -44,7 +45,9 @@ def audit_seeds(bench: Bench, seeds: Sequence[int], only: str) -> Finding:
     for sample in samples:
         package = grader.package(sample.submission)
         for check in grader.checks:
-            if first.setdefault((check, _code_under(check, package)), sample.name) == sample.name:
+            files = _code_under(check, package)
+            is_first = first.setdefault((check, files), sample.name) == sample.name
+            if is_first and _seed_matters(check, [s for s in package.names if s.path in dict(files)]):
                 own[sample.name].add(check)
 
     def problems(seed: int) -> list[str]:
@@ -57,6 +60,18 @@ def audit_seeds(bench: Bench, seeds: Sequence[int], only: str) -> Finding:
 
     found = [problem for batch in bench.each("Trying other seeds", problems, seeds) for problem in batch]
     return Finding(f"The reference and correct samples pass under {plural(len(seeds), 'more seed')}.", found)
+
+
+def _seed_matters(check: Check, sources: Sequence[Source]) -> bool:
+    """It cannot if the inputs are fixed, and the code imports nothing that could draw a random number."""
+    fixed = check.test is check.body and set(check.wants) <= {
+        "student",
+        "reference",
+        "course",
+        *check.parameters,
+    }
+    imported = {name.partition(".")[0] for source in sources for name in source.imports}
+    return not (fixed and imported <= {*NEVER_RANDOM, *(source.stem for source in sources)})
 
 
 def _code_under(check: Check, package: Package) -> frozenset[tuple[str, bytes]]:
