@@ -66,7 +66,11 @@ def pedal(folder: Path, tools: Path, workload: Workload, works: list[Work]) -> S
     write(folder, {"checks.py": f"from pedal import *\n{checks}"})
     write(folder, {f"class/{work.name}.py": work.source for work in works})
     # Its type analysis is no part of these checks, and Pedal is quicker without it.
-    timing = measure(Command([tools / "pedal", "grade", "checks.py", "class", "--skip_tifa"], folder))
+    # It forgets the modules that a submission imports, so they are imported first, once for them all.
+    start = f"{workload.imports}from pedal.command_line.command_line import main\nmain()"
+    timing = measure(
+        Command([tools / "python", "-c", start, "grade", "checks.py", "class", "--skip_tifa"], folder)
+    )
     scores = dict(re.findall(r"(s\d+)\.py, .*, ([\d.]+)$", timing.outputs[0], re.MULTILINE))
     return timing, [round(10 * float(scores[work.name])) for work in works]
 
