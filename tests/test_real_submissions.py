@@ -228,6 +228,16 @@ def test_without_fork_signals_or_a_utf8_locale(tmp_path):
     assert not left_running(tmp_path)
 
 
+def test_the_library_that_confines_on_macos_is_called_correctly(tmp_path):
+    """On Linux it stops reading and writing but not chmod, which the self-test must notice."""
+    pytest.importorskip("nono_py")
+    with targets(tmp_path):
+        process = grade(tmp_path, {}, "portable")
+    assert process.returncode == 2
+    assert "a sandbox could change permissions" in process.stderr
+    assert "read " not in process.stderr
+
+
 @pytest.mark.long
 def test_no_verdict_changes_on_a_busy_machine(mixed_class, tmp_path):
     spin = [sys.executable, "-c", "import time\nend = time.time() + 900\nwhile time.time() < end: pass"]
