@@ -175,6 +175,6 @@ GRADERS: dict[str, tuple[Callable[..., Scored], dict[str, int]]] = {
     "gradescope-utils": (gradescope_utils, {"light": 60 * CORES, "heavy": 3 * CORES}),
     "pytest": (pytest, {"light": 15 * CORES, "heavy": 3 * CORES}),
     "check50": (check50, {"light": 15 * CORES, "heavy": 3 * CORES}),
-    "nbgrader": (nbgrader, {"light": 6, "heavy": 6}),
+    "nbgrader": (nbgrader, {"light": 4, "heavy": 4}),
     "Otter": (otter, {"light": 2 * CORES, "heavy": 2 * CORES}),
 }

@@ -34,12 +34,17 @@ def run_parallel(
         return
     waiting = deque(range(len(todo)))
     workers: dict[Connection, tuple[Any, deque[int]]] = {}
+    # A worker and its sandboxes take turns, which is quickest on one core. That is safe only if every core
+    # is ours: with fewer jobs, two runs could crowd the same cores and leave the others idle.
+    cores = os.sched_getaffinity(0)
+    places, started = [{core} for core in cores] if jobs == len(cores) else [cores], 0
     gc.freeze()  # Or each worker's first collection would copy every page.
     try:
         while waiting or any(queue for _, queue in workers.values()):
             while waiting and len(workers) < min(jobs, len(todo)):
                 ours, theirs = multiprocessing.Pipe()
-                arguments = (work, todo, theirs, [ours, *workers])
+                arguments = (work, todo, theirs, [ours, *workers], places[started % len(places)])
+                started += 1
                 process = multiprocessing.get_context("fork").Process(
                     target=_serve, args=arguments, daemon=True
                 )
@@ -85,12 +90,18 @@ def _attempt(work: Callable[[Item], Value], item: Item) -> Value | Exception:
 
 
 def _serve(
-    work: Callable[[Any], Any], items: Sequence[Any], pipe: Connection, others: list[Connection]
+    work: Callable[[Any], Any],
+    items: Sequence[Any],
+    pipe: Connection,
+    others: list[Connection],
+    cores: set[int],
 ) -> None:
     from fairmark.sandbox.kernel import die_with_parent
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides what Ctrl-C means.
     die_with_parent()
+    with suppress(OSError):
+        os.sched_setaffinity(0, cores)
     for other in others:
         other.close()
     with suppress(EOFError, OSError):

@@ -95,6 +95,9 @@ class _Server:
 
     def prepare(self, filters: list[kernel.Filter], outer: list[int]) -> None:
         os.umask(0o022)
+        with suppress(OSError):  # Stay on the cores of the process that is served.
+            credentials = self.client.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
+            os.sched_setaffinity(0, os.sched_getaffinity(int.from_bytes(credentials[:4], sys.byteorder)))
         null = os.open(os.devnull, os.O_RDWR)
         for descriptor in range(3):
             os.dup2(null, descriptor)
