@@ -15,8 +15,9 @@ from benchmarks.workloads import LIGHT, submissions
 
 
 def _row(case: str, timing: Timing, count: int = 0) -> list[str]:
-    each = f"{1000 * timing.wall / count:.1f}" if count else ""
-    return [case, f"{timing.wall:.2f}", f"{timing.cpu:.2f}", each, f"{timing.peak_mb:.0f}"]
+    # A process starts out with its parent's peak, so the figure for a small one says nothing.
+    each, peak = (f"{1000 * timing.wall / count:.1f}", f"{timing.peak_mb:.0f}") if count else ("", "")
+    return [case, f"{timing.wall:.2f}", f"{timing.cpu:.2f}", each, peak]
 
 
 def _afresh(command: Command) -> Timing:
