@@ -4,10 +4,12 @@ import json
 import os
 import subprocess
 import sys
+import tomllib
 
 import pytest
 from conftest import ROOT
 
+from fairmark.authoring.mutants import mutants_of, squeezed
 from fairmark.authoring.samples import correct_samples, mistake_samples
 from fairmark.course import Course, packaged_course
 from fairmark.text import exact_sum
@@ -72,3 +74,14 @@ def test_the_packaged_course_is_closed_to_every_sandbox(check_toy):
     result = check_toy({"toy.py": source}, "-k", "test_double").result
     assert not result["notes"]
     assert "PermissionError" in result["checks"][0]["message"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", COURSE.names)
+def test_every_listed_equivalent_is_a_real_mutant(name):
+    assignment = COURSE.assignment(name)
+    entries = tomllib.loads((assignment.fixtures / "equivalent.toml").read_text())["equivalent"]
+    afters = [[entry["after"]] if isinstance(entry["after"], str) else entry["after"] for entry in entries]
+    listed = {squeezed(line) for lines in afters for line in lines}
+    assert listed
+    assert listed <= {mutant.after for mutant in mutants_of(assignment)}

@@ -93,4 +93,5 @@ def _change(source: str, mutated: str) -> tuple[str, str]:
 
 
 def squeezed(code: str) -> str:
-    return " ".join(code.split())
+    """With single spaces, less the one that Cosmic Ray puts before each number that it changes."""
+    return re.sub(r"(?<=[(\[{]) |(?<=\w=) ", "", " ".join(code.split()))
