@@ -27,7 +27,9 @@ def sentences(*words, shortest=1):
 def reviews(course, seed):
     """Real rows, with every class but in unequal numbers, and texts to classify."""
     rows, _ = read_input(course / "data/tomatoes/train.tsv")
-    rows = random.Random(seed).sample(rows, min(len(rows), 44))
+    # Capitals guide NLTK to the ends of sentences, so with them it would matter whether a correct program
+    # folds case before or after tokenizing. They have checks of their own.
+    rows = [(text.lower(), rating) for text, rating in random.Random(seed).sample(rows, min(len(rows), 44))]
     seen, unseen = [f"{text}\n" for text, _ in rows[:6]], [f"{text}\n" for text, _ in rows[-4:]]
     return OPINIONS + rows[:-4], [*seen[:3], *unseen, seen[0], " ".join(seen + unseen)]
 
