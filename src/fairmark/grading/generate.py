@@ -1,8 +1,6 @@
 """Draws a check's inputs with Hypothesis, and shrinks them. Nothing here depends on the machine."""
 
 import functools
-import io
-import pickle
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
@@ -10,16 +8,9 @@ from typing import Any
 
 from fairmark.errors import GraderError
 from fairmark.grading.collect import Check
+from fairmark.sandbox.process import steady_pickle
 
 SHRINK_CALLS = 80
-
-
-def _pickled(inputs: dict[str, Any]) -> bytes:
-    data = io.BytesIO()
-    pickler = pickle.Pickler(data, 4)
-    pickler.fast = True  # Equal inputs must give equal bytes.
-    pickler.dump(inputs)
-    return data.getvalue()
 
 
 def size(inputs: bytes) -> tuple[int, bytes]:
@@ -29,7 +20,7 @@ def size(inputs: bytes) -> tuple[int, bytes]:
 def generate(check: Check, seed: int) -> list[bytes]:
     """The check's distinct inputs, smallest first."""
     if check.test is check.body:
-        return [_pickled({})]
+        return [steady_pickle({})]
     found: set[bytes] = set()
     _explore(check, seed, found.add, ("explicit", "generate"))
     return sorted(found, key=size)
@@ -75,7 +66,7 @@ def _explore(check: Check, seed: int, visit: Callable[[bytes], object], phases: 
         if any(isinstance(value, DataObject) for value in inputs.values()):
             raise _Refused("st.data() draws while the check runs, so its cases cannot be recorded.")
         try:
-            data = _pickled(inputs)
+            data = steady_pickle(inputs)
         except Exception as error:
             raise _Refused(f"its inputs cannot be recorded ({error}). Draw plain values.") from None
         visit(data)

@@ -57,11 +57,16 @@ class CannotStart(GraderError):
 
 
 def request(function: Callable[..., Any], *args: Any) -> bytes:
-    """The request to apply a function in a sandbox. Equal requests give equal bytes."""
+    """The request to apply a function in a sandbox."""
+    return steady_pickle((function, args))
+
+
+def steady_pickle(value: object) -> bytes:
+    """A pickle for which equal values give equal bytes."""
     data = io.BytesIO()
     pickler = pickle.Pickler(data, 4)
     pickler.fast = True  # No memo, which would make the bytes depend on which objects are shared.
-    pickler.dump((function, args))
+    pickler.dump(value)
     return data.getvalue()
 
 
