@@ -112,6 +112,19 @@ def test_a_check_that_is_unfair_under_some_seeds_is_reported(audit, toy):
 
 
 @pytest.mark.slow
+def test_checks_that_depend_on_earlier_ones_are_reported(audit, toy):
+    with (toy / GRADER).open("a") as file:
+        file.write("\nimport random\nSHARED = {'x': 1}\n")
+    add_check(toy, "'double', points=0", "earlier", "student.double(1)", "student.double(SHARED['x'])")
+    add_check(toy, "'double', points=0", "meddling", "SHARED['x'] = 2", "student.double(2)")
+    add_check(toy, "'double', points=0", "later", "student.double(SHARED['x'])")
+    add_check(toy, "'double', points=0", "unseeded", "student.double(random.random())")
+    add_check(toy, "'flip', points=0", "chancy", "student.countWords(student.flip(0.5))")
+    report = under(audit("--seeds", 1), "asked the same")
+    assert re.findall(r"::test_(\w+)", report) == ["earlier", "later", "unseeded"]
+
+
+@pytest.mark.slow
 def test_survivors_fail_the_audit_until_they_are_listed(audit, toy):
     (toy / EQUIVALENTS).unlink(missing_ok=True)
     process = audit("--mutants")

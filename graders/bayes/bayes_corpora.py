@@ -106,9 +106,10 @@ def middling(seed):
 @lru_cache
 def punctuated_reviews(seed):
     corpus = plain(seed)
-    for texts in corpus.reviews.values():
-        texts[:] = [text.replace(" ", ", ") + "." for text in texts]
-    return corpus
+    reviews = {
+        stars: [text.replace(" ", ", ") + "." for text in texts] for stars, texts in corpus.reviews.items()
+    }
+    return Corpus(reviews, corpus.answers)
 
 
 @lru_cache

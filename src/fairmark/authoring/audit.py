@@ -7,6 +7,7 @@ from pathlib import Path
 
 from fairmark.authoring.audit_bench import Bench, Finding, described, failures, grader_errors
 from fairmark.authoring.audit_mutants import audit_mutants
+from fairmark.authoring.audit_order import audit_order
 from fairmark.authoring.audit_samples import audit_correct, audit_junk, audit_mistakes, audit_seeds
 from fairmark.authoring.build import stale_files
 from fairmark.authoring.samples import reference_submission, stub_submission
@@ -52,6 +53,8 @@ def audit(assignment: Assignment, options: Options) -> Iterator[Finding]:
             if not options.only:
                 yield audit_junk(bench)
         yield _strays(grader)
+        if not (options.mutants or options.only):
+            yield audit_order(grader)
     if seeds := options.seeds[1:]:
         with Grader(assignment, seeds[0], confine=None, hints=False) as grader:
             grader.prepare(only=lambda _: False)
