@@ -7,7 +7,8 @@ import stat
 import textwrap
 import zipfile
 
-from messy import EVERYTHING, GOOD, Row, zipped
+from downloads import zipped
+from messy import EVERYTHING, GOOD, Row
 
 COUNTS = {"test_counts"}
 MB = 2**20

@@ -1,10 +1,10 @@
 """Submissions to the toy assignment whose mess must not cost marks."""
 
-import io
 import json
-import zipfile
 from pathlib import Path
 from typing import NamedTuple
+
+from downloads import zipped
 
 GOOD = (Path(__file__).parent / "toy_course/solutions/toy/toy.py").read_text()
 STUB = (Path(__file__).parent / "toy_course/stubs/toy/toy.py").read_text()
@@ -19,14 +19,6 @@ class Row(NamedTuple):
     fails: set = frozenset()
     verdict: str = ""
     says: tuple = ()  # Each found in every failing check's message.
-
-
-def zipped(files):
-    data = io.BytesIO()
-    with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
-    return data.getvalue()
 
 
 def notebook(*cells):

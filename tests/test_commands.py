@@ -8,7 +8,8 @@ import sys
 
 import pytest
 from conftest import TOY
-from messy import GOOD, STUB, zipped
+from downloads import zipped
+from messy import GOOD, STUB
 
 from fairmark.errors import GraderError
 from fairmark.submission.starter import make_stub
