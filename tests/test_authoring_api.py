@@ -210,6 +210,21 @@ def test_files_scripts_and_observations(course):
     assert grade(indirect).checks[2].message.endswith("Do without eval.")
 
 
+def test_a_folder_can_have_two_names(course):
+    checks = """
+        from pathlib import Path
+
+        @check("read", points=1)
+        def test_read(student):
+            "It reads."
+            files = {"a/x.txt": "new", "b": Path("a"), "c/y.txt": Path("a/x.txt")}
+            expect(fresh(student, files).read(), "newnew")
+    """
+    grade = course("def read(): return open('b/x.txt').read() + open('c/y.txt').read()", checks)
+    assert grade().score == grade(files={"b/x.txt": b"the student's own", "c": b"in the way"}).score == 1
+    assert grade("def read(): pass").checks[0].message.startswith("# a/x.txt holds 'new'\nread()")
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_file_that_is_handed_in(course, tmp_path, encoding):
     checks = """

@@ -92,6 +92,22 @@ def test_relatives_become_the_plain_value(value, plain):
     assert type(across(value)) is type(plain)
 
 
+@seeded
+@given(st.lists(st.lists(st.text(max_size=2) | st.floats(allow_nan=False) | st.none()).map(tuple)))
+def test_rows_come_back_as_tuples(rows):
+    assert across([rows, tuple(rows), set(rows), dict.fromkeys(rows)]) == [
+        rows,
+        tuple(rows),
+        set(rows),
+        dict.fromkeys(rows),
+    ]
+
+
+def test_rows_count_toward_the_limit_on_size():
+    with pytest.raises(TooLarge):
+        encoded([("a",) * 1000] * 2000)
+
+
 def test_a_big_integer_is_exact():
     assert across([math.factorial(3000)])[0] - math.factorial(3000) == 0
 
@@ -125,6 +141,7 @@ def survives(data):
 
 
 TAGS = [
+    "rows",
     "tuple",
     "dict",
     "set",
@@ -152,6 +169,7 @@ GENUINE = [
     encoded(value)
     for value in (
         {(1, "a"): [2.5, {3}], b"b": 2**70},
+        {("a", "b"): [("c",), ("d",)]},
         np.eye(2),
         np.array([["a"], ["b"]]),
         sparse.eye(2),
@@ -194,6 +212,7 @@ def test_damaged_replies(reply, at, length, damage):
         lambda: b"[" * 100 + b"]" * 100,
         lambda: b"[" + b"[]," * 5_000_000 + b"0]",
         lambda: b'"' + b"x" * MAX_BYTES + b'"',
+        lambda: b'{"rows":[[' + b"[" * 100 + b"]" * 100 + b"]]}",
         lambda: b"9" * 100_000,
         lambda: b'{"array":[[1000000000,0],"<f8",""]}',
         lambda: b'{"array":[[30000000,0],"<f8",""]}',

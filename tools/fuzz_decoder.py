@@ -20,6 +20,7 @@ with atheris.instrument_imports(include=["fairmark"]):
 
 GENUINE = [
     {(1, "a"): [2.5, {3}, frozenset([1j])], b"b": 2**70, "c": object()},
+    {("a", "b"): [("c",), ("d",)]},
     np.eye(2),
     np.array([["a"], ["b"]]),
     sparse.eye(2),
@@ -33,7 +34,7 @@ def examine(data: bytes) -> None:
     with suppress(Garbled):
         value = read_reply(data).body
         show(value)
-        for expected in (np.eye(2), GENUINE[4], {"a": [1.0]}):
+        for expected in (np.eye(2), GENUINE[5], {"a": [1.0]}):
             Comparison(1e-9, 0).difference(value, expected)
 
 

@@ -11,8 +11,9 @@ from collections import Counter
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import count
+from pathlib import PurePosixPath
 
-FOLDERS = ("reviews", "movie_reviews", "movies_reviews")
+OTHER_NAMES = dict.fromkeys(("movie_reviews", "movies_reviews"), PurePosixPath("reviews"))
 LABELS = {5: "positive", 1: "negative"}
 # No stop word, no sentiment and no shared stem among them.
 NOUNS = """anchor apron barrel basket bucket button cabin camel candle canoe carpet carrot cellar curtain
@@ -27,13 +28,14 @@ class Corpus:
     answers: dict[str, str]  # Each text to classify, and its label.
     first_id: dict[int, int] = field(default_factory=dict)  # By stars, where ids are to hold a 1 or a 5.
 
-    def files(self):
+    def files(self, text=None):
+        """The folder of reviews, under each of its names. With `text`, every file holds that."""
         harmless = (n for n in count(200) if not {"1", "5"} & set(str(n)))
         files = {}
         for stars, texts in self.reviews.items():
             ids = count(self.first_id[stars]) if stars in self.first_id else harmless
-            files |= {f"movies-{stars}-{next(ids)}.txt": text for text in texts}
-        return {f"{folder}/{name}": text for folder in FOLDERS for name, text in files.items()}
+            files |= {f"reviews/movies-{stars}-{next(ids)}.txt": text or review for review in texts}
+        return files and files | OTHER_NAMES
 
     def counts(self, stars):
         return Counter(re.findall(r"\w+", " ".join(self.reviews[stars])))

@@ -4,6 +4,7 @@ import hashlib
 import re
 import traceback
 from collections.abc import Mapping, Sequence
+from pathlib import PurePath
 from typing import Any, NamedTuple
 
 import pytest
@@ -131,7 +132,7 @@ def script(calls: list[Call]) -> list[str]:
 
 
 def _files(files: Mapping[str, Any]) -> list[str]:
-    given = [(name, data) for name, data in files.items() if data is not None]
+    given = [(name, data) for name, data in files.items() if not isinstance(data, PurePath | None)]
     lines = [f"# {name} holds {show(data, 120)}" for name, data in given[:8]]
     return lines + [f"# and {len(given) - 8:,} more files"] * (len(given) > 8)
 

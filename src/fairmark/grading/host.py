@@ -3,6 +3,8 @@
 import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import accumulate
+from pathlib import PurePath
 
 from fairmark.checks.failure import Failure
 from fairmark.course import Settings
@@ -23,7 +25,7 @@ CUTS_BEFORE_CAUTION = 5
 MAX_CUTS = 10
 MAX_NOTES = 40
 
-Files = Mapping[str, str | bytes | None]
+Files = Mapping[str, str | bytes | PurePath | None]  # A path makes the name a link to another of the files.
 _NEWS = (b'["statement"', b'["skipped"', b'["printed"', b'["line"')
 
 
@@ -59,15 +61,12 @@ class Host:
         return [shorten(note, 600) for note in notes[:MAX_NOTES]] + more
 
     def open(self, changes: Files, script: bool = False) -> Box:
-        files, removed = self.package.files, set()
+        files, links = self.package.files, self.launcher.links
         if changes:
-            removed = {_provided_root(name, self.settings) for name in changes}
-            gone = tuple(f"{name}/" for name in changes)
-            files = {name: data for name, data in files.items() if not f"{name}/".startswith(gone)}
-            files |= {name: _as_bytes(data) for name, data in changes.items() if data is not None}
+            files, links = _changed(files, links, changes)
         # A statement that hung for want of input may be the very program, when the file is run as one.
         skipped = set() if script else self.cut
-        sandbox = self.launcher.start(files, removed)
+        sandbox = self.launcher.start(files, links)
         sandbox.begin(request(operations.furnish, self.package.modules, self.package.spellings, skipped))
         return Box(sandbox)
 
@@ -153,9 +152,17 @@ class Host:
             raise GraderError(f"The disk that holds {self.launcher.home.parent} is full.")
 
 
-def _provided_root(name: str, settings: Settings) -> str:
-    return next((root for root in settings.provides if f"{name}/".startswith(f"{root}/")), "")
-
-
-def _as_bytes(data: str | bytes) -> bytes:
-    return data.encode() if isinstance(data, str) else data
+def _changed(
+    files: dict[str, bytes], links: dict[str, str], changes: Files
+) -> tuple[dict[str, bytes], dict[str, str]]:
+    """A check's files take the place of the provided ones that they lie in, and of any in their way."""
+    paths = tuple(f"{name}/" for name in changes)
+    taken = {part for name in changes for part in accumulate(name.split("/"), "{}/{}".format)}
+    links = {name: copy for name, copy in links.items() if name not in taken}
+    files = {name: data for name, data in files.items() if name not in taken and not name.startswith(paths)}
+    for name, data in changes.items():
+        if isinstance(data, PurePath):
+            links[name] = str(data)
+        elif data is not None:
+            files[name] = data.encode() if isinstance(data, str) else data
+    return files, links

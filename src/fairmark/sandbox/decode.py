@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable
 from itertools import islice
 from typing import Any
 
-from fairmark.sandbox.encode import MAX_BYTES, MAX_DEPTH, MAX_VALUES, SCALARS
+from fairmark.sandbox.encode import MAX_BYTES, MAX_DEPTH, MAX_VALUES, SCALARS, are_rows
 
 MAX_SECONDS = 5.0
 _SIMPLE = SCALARS | {int}
@@ -51,13 +51,16 @@ class _Decoder:
         if type(node) is not dict:
             return node
         ((tag, body),) = node.items()
+        if tag == "rows":
+            return self.each(node, depth)
         if tag == "tuple":
             return tuple(self.each(body, depth))
         if tag == "dict":
-            keys, values = body
-            return self.fill({}, zip(self.each(keys, depth), self.each(values, depth), strict=True), keys)
+            keys, values = (self.each(half, depth) for half in body)
+            return self.fill({}, zip(keys, values, strict=True), len(keys))
         if tag in ("set", "frozenset"):
-            members = self.fill(set(), self.each(body, depth), body)
+            items = self.each(body, depth)
+            members = self.fill(set(), items, len(items))
             return members if tag == "set" else frozenset(members)
         if tag == "int":
             return int(body, 16)
@@ -73,15 +76,17 @@ class _Decoder:
         return self.scientific(tag, body, depth)
 
     def each(self, nodes: Any, depth: int) -> list[Any]:
+        if type(nodes) is dict and depth < MAX_DEPTH and are_rows(nodes["rows"], list):
+            return list(map(tuple, nodes["rows"]))
         if type(nodes) is not list or depth > MAX_DEPTH:
             raise Garbled("it is malformed or nested too deep")
         if _SIMPLE.issuperset(map(type, nodes)):
             return nodes
         return [self.value(node, depth + 1) for node in nodes]
 
-    def fill(self, container: Any, items: Iterable[Any], keys: list[Any]) -> Any:
+    def fill(self, container: Any, items: Iterable[Any], count: int) -> Any:
         """Fill a set or dict in batches, since keys chosen to collide make that quadratic."""
-        if len(keys) <= 16:
+        if count <= 16:
             container.update(items)
             return container
         remaining = iter(items)

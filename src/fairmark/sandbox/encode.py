@@ -1,12 +1,14 @@
 """Turns a value into the JSON that leaves the sandbox. `decode` is the other half.
 
-Lists and JSON's own scalars stand for themselves. Anything else is an object with one key, its tag.
+Lists and JSON's own scalars stand for themselves. Anything else is an object with one key, its tag. In
+place of any list may stand "rows": tuples of scalars, which both sides handle without a loop in Python.
 """
 
 import binascii
 import numbers
 import sys
 from collections.abc import Callable
+from itertools import chain
 from typing import Any
 
 MAX_BYTES = 32 * 2**20
@@ -49,15 +51,21 @@ class Encoder:
             return {"bytes": _base64(value)}
         return self.rarer(value, depth)
 
-    def each(self, values: list[Any], depth: int) -> list[Any]:
-        self.room -= len(values) + 1
+    def each(self, values: list[Any], depth: int) -> Any:
+        self.take_room(len(values) + 1)
         if depth >= MAX_DEPTH:
             raise TooLarge(f"is nested more than {MAX_DEPTH} deep, or holds itself")
-        if self.room < 0:
-            raise TooLarge(f"has more than {MAX_VALUES:,} parts")
         if SCALARS.issuperset(map(type, values)):
             return values
+        if depth + 1 < MAX_DEPTH and are_rows(values, tuple):
+            self.take_room(sum(map(len, values), len(values)))
+            return {"rows": values}
         return [self.encode(value, depth + 1) for value in values]
+
+    def take_room(self, parts: int) -> None:
+        self.room -= parts
+        if self.room < 0:
+            raise TooLarge(f"has more than {MAX_VALUES:,} parts")
 
     def rarer(self, value: Any, depth: int) -> Any:
         # A value can be of a library's type only if the library is already loaded.
@@ -93,6 +101,13 @@ class Encoder:
         if array.dtype.kind in NUMERIC_KINDS:
             return {"array": [list(array.shape), array.dtype.str, _base64(array.tobytes())]}
         return {"objects": [list(array.shape), self.each(array.ravel().tolist(), depth)]}
+
+
+def are_rows(values: list[Any], kind: type) -> bool:
+    """Whether each is of this very type and holds only scalars, and they are few enough to look through."""
+    if set(map(type, values)) != {kind} or sum(map(len, values)) > MAX_VALUES:
+        return False
+    return SCALARS.issuperset(map(type, chain.from_iterable(values)))
 
 
 def _base64(data: bytes | bytearray) -> str:

@@ -5,7 +5,7 @@ import os
 import socket
 import sys
 import tempfile
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
 from importlib.util import find_spec
 from pathlib import Path
@@ -74,13 +74,12 @@ class Launcher:
                 copy_provided(name, self.assignment.root / source, copies[key])
             yield name, str(copies[key])
 
-    def start(self, files: Mapping[str, bytes], unprovided: Collection[str] = ()) -> Sandbox:
-        """A sandbox whose folder has these files and the provided ones. Its first request goes to `begin`."""
-        return self._start(self.settle(), files, unprovided)
+    def start(self, files: Mapping[str, bytes], links: Mapping[str, str]) -> Sandbox:
+        """A sandbox whose folder has these files and links. Its first request goes to `begin`."""
+        return self._start(self.settle(), files, links)
 
-    def _start(self, confine: bool, files: Mapping[str, bytes], unprovided: Collection[str] = ()) -> Sandbox:
+    def _start(self, confine: bool, files: Mapping[str, bytes], links: Mapping[str, str]) -> Sandbox:
         assert self.starter
-        links = {name: copy for name, copy in self.links.items() if name not in unprovided}
         try:
             sandbox = self.starter.start(confine, lambda folder: scratch.lay_out(folder, links, files))
         except OSError as error:
@@ -116,10 +115,10 @@ class Launcher:
             listener.bind(("127.0.0.1", 0))
             targets = (str(canary), list(self._sample_secrets()), listener.getsockname()[1], os.getpid())
             try:
-                with closing(self._start(True, {})) as sandbox:
+                with closing(self._start(True, {}, {})) as sandbox:
                     found = json.loads(sandbox.begin(request(selftest.breaches, *targets)))[1]
             except CannotStart as error:
-                with closing(self._start(False, {})) as sandbox:
+                with closing(self._start(False, {}, {})) as sandbox:
                     sandbox.begin(request(int))  # Raises if the fault is not the confinement's.
                 return str(error.args[0]).rstrip(".")
         return f"in a self-test, a sandbox could {'; '.join(found)}" if found else ""

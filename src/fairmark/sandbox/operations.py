@@ -15,7 +15,8 @@ from typing import Any
 from fairmark.names import same_name
 from fairmark.sandbox import figures, link, loader
 from fairmark.sandbox.encode import Encoder
-from fairmark.sandbox.pickles import is_pickle, own_files
+from fairmark.sandbox.pickles import is_pickle
+from fairmark.sandbox.scratch import own_files
 
 _places: dict[tuple[str, str], tuple[str, str]] = {}
 _loaded: dict[str, ModuleType] = {}
@@ -32,7 +33,7 @@ def furnish(
 
 def load(name: str, libraries: list[str], drop_pickles: bool) -> None:
     """Load a module, and the libraries that its functions import, whose time is not the student's."""
-    before = own_files() if drop_pickles else set()
+    before = own_files() if drop_pickles else {}
     module = sys.modules.get(name)
     if module is None or not getattr(module, "__file__", "").startswith(loader.home):
         module = ModuleType(name)
@@ -45,7 +46,7 @@ def load(name: str, libraries: list[str], drop_pickles: bool) -> None:
         with suppress(Exception):
             import_module(library)
     # A demo's cache is no better than one that was handed in.
-    for path in own_files() - before if drop_pickles else ():
+    for path in map(Path, own_files().keys() - before) if drop_pickles else ():
         if is_pickle(path.read_bytes()):
             path.unlink()
 
@@ -67,7 +68,9 @@ def call(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, 
 
 def member(owner: object, name: str) -> Any:
     """An attribute, in either camelCase or snake_case."""
-    for spelling in (name, *(other for other in dir(owner) if same_name(other, name))):
+    with suppress(AttributeError):
+        return getattr(owner, name)
+    for spelling in (other for other in dir(owner) if same_name(other, name)):
         with suppress(AttributeError):
             return getattr(owner, spelling)
     raise loader.Absent(name)
@@ -87,7 +90,7 @@ def observe(function: Callable[..., Any], args: tuple[Any, ...], catch: bool) ->
     def snapshot() -> str:
         return repr(Encoder(id).encode(args))
 
-    arguments, files = snapshot(), _list_files()
+    arguments, files = snapshot(), own_files()
     value, raised = None, ""
     try:
         value = function(*args)
@@ -95,13 +98,8 @@ def observe(function: Callable[..., Any], args: tuple[Any, ...], catch: bool) ->
         if not catch or isinstance(error, (NotImplementedError, MemoryError)):
             raise
         raised = type(error).__name__
-    written = {name: Path(name).read_bytes() for name, _ in _list_files().items() - files.items()}
+    written = {name: Path(name).read_bytes() for name, _ in own_files().items() - files.items()}
     return [value, link.printed(), snapshot() != arguments, dict(sorted(written.items())), raised]
-
-
-def _list_files() -> dict[str, tuple[int, int]]:
-    found = ((path.as_posix(), path.lstat()) for path in own_files())
-    return {name: (status.st_size, status.st_mtime_ns) for name, status in found}
 
 
 def run_script(name: str, stdin: str) -> tuple[str, list[Any] | None]:

@@ -1,8 +1,5 @@
 """Recognises pickles by their content, without loading them."""
 
-import os
-from pathlib import Path
-
 
 def is_pickle(data: bytes) -> bool:
     if data[:1] == b"\x80":  # Protocol 2 and later say so. No text starts with this byte.
@@ -16,9 +13,3 @@ def is_pickle(data: bytes) -> bool:
     except ValueError:
         return False
     return last == len(data) - 1
-
-
-def own_files() -> set[Path]:
-    """The files in the working folder, less the provided ones."""
-    paths = (Path(folder, name) for folder, _, names in os.walk(".") for name in names)
-    return {path for path in paths if not path.is_symlink()}

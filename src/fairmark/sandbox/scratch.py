@@ -11,7 +11,8 @@ MAX_ENTRIES = 60_000
 
 
 def lay_out(folder: str, links: Mapping[str, str], files: Mapping[str, bytes]) -> None:
-    """Make the folder, before any code of the student's can have touched it."""
+    """Make the folder, before any code of the student's can have touched it. A link's target is absolute,
+    or lies in the folder."""
     os.mkdir(folder, 0o700)
     made = {""}
 
@@ -21,15 +22,19 @@ def lay_out(folder: str, links: Mapping[str, str], files: Mapping[str, bytes]) -
             made.add(parent)
         return f"{folder}/{name}"
 
-    for name, target in links.items():
-        path = place(name)
+    def link(name: str, target: str) -> None:
         if sys.platform == "win32":  # Symbolic links need a privilege there.
             import _winapi
             import shutil
 
-            (_winapi.CreateJunction if os.path.isdir(target) else shutil.copyfile)(target, path)
+            (_winapi.CreateJunction if os.path.isdir(target) else shutil.copyfile)(target, place(name))
         else:
-            os.symlink(target, path)
+            os.symlink(target, place(name))
+
+    # Provided files come first, so that nothing can take their names. Windows needs the others' targets.
+    for name, target in links.items():
+        if os.path.isabs(target):
+            link(name, target)
     for name, data in files.items():
         try:
             with open(place(name), "xb") as file:
@@ -37,11 +42,28 @@ def lay_out(folder: str, links: Mapping[str, str], files: Mapping[str, bytes]) -
         except (OSError, ValueError) as error:  # A name that this system cannot hold is left out.
             if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
                 raise
+    for name, target in links.items():
+        if not os.path.isabs(target):
+            link(name, f"{folder}/{target}")
 
 
 def _is_folder(entry: os.DirEntry[str]) -> bool:
     is_junction = sys.platform == "win32" and entry.stat(follow_symlinks=False).st_reparse_tag
     return entry.is_dir(follow_symlinks=False) and not is_junction
+
+
+def own_files() -> dict[str, tuple[int, int]]:
+    """The size and time of each file in the working folder, less the provided ones."""
+    found, pending = {}, [""]
+    for folder in pending:
+        with suppress(OSError), os.scandir(folder or ".") as entries:
+            for entry in entries:
+                if entry.is_file(follow_symlinks=False):
+                    status = entry.stat()
+                    found[folder + entry.name] = (status.st_size, status.st_mtime_ns)
+                elif _is_folder(entry):
+                    pending.append(f"{folder}{entry.name}/")
+    return found
 
 
 def exceeds(folder: str, pid: int, limit: float) -> bool:

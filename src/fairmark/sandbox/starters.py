@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
     from fairmark.sandbox.linux import Confinement
 
 LayOut = Callable[[str], None]  # Makes and fills a sandbox's folder.
-_SIGKILL = 9
 
 
 def _command(module: str, plan: Plan, *args: str) -> list[str]:
@@ -154,7 +154,7 @@ class _Connection:
 
     def free(self, pid: int) -> None:
         with suppress(ProcessLookupError):
-            os.kill(pid, _SIGKILL)
+            os.kill(pid, signal.SIGKILL)
         self.freed.append(pid)
 
     def status(self, pid: int) -> int:
@@ -193,7 +193,7 @@ class Spawner:
         def release() -> None:
             if sys.platform != "win32":
                 with suppress(OSError):
-                    os.killpg(process.pid, _SIGKILL)
+                    os.killpg(process.pid, signal.SIGKILL)
             with process:
                 process.kill()
             scratch.remove(folder)

@@ -14,6 +14,7 @@ import sys
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
+from signal import SIGKILL
 from typing import NoReturn
 
 from fairmark.sandbox import agent, jail, kernel, operations, scratch, selftest  # noqa: F401 - for requests.
@@ -22,7 +23,6 @@ from fairmark.sandbox.plan import MB, Plan
 
 # Libraries reserve far more address space than they use, so this limit is only a backstop for the watchdog.
 SPARE_ADDRESS_SPACE = 1024 * MB
-_SIGKILL = 9
 
 
 def main() -> NoReturn:
@@ -145,9 +145,9 @@ class _Server:
             agent.serve(frames, first)
 
     def reap(self, pid: int) -> None:
-        os.kill(pid, _SIGKILL)
+        os.kill(pid, SIGKILL)
         if not self.filter:
             with suppress(ProcessLookupError):
-                os.killpg(pid, _SIGKILL)
+                os.killpg(pid, SIGKILL)
         os.waitpid(pid, 0)
         self.children.remove(pid)
