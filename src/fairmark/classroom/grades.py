@@ -24,7 +24,7 @@ STATUSES: dict[Status, str] = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Grade:
     student: Student
     status: Status

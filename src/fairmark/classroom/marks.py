@@ -29,7 +29,7 @@ ADJUSTMENTS = ("override", "extension", "comment")
 MAX_EXTENSION_DAYS = 366
 
 
-@dataclass
+@dataclass(slots=True)
 class StudentMarks:
     manual: dict[str, Decimal] = field(default_factory=dict)  # By check id.
     override: Decimal | None = None

@@ -23,7 +23,7 @@ from fairmark.submission.files import Submission
 from fairmark.views.feedback import Feedback
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Outcome:
     """All that is held in memory of a student's grading. The result itself is on disk."""
 

@@ -47,7 +47,7 @@ def parse_number(text: str) -> Decimal:
     return Decimal(text.replace(",", "."))
 
 
-@dataclass
+@dataclass(slots=True)
 class Row:
     cells: list[str]
     line: int = 0

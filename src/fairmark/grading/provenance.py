@@ -16,10 +16,13 @@ _ENGINE_PARTS = ("checks", "grading", "sandbox", "stats", "submission", "authori
 
 def files_in(places: Iterable[Path]) -> Iterator[Path]:
     for place in places:
-        for path in sorted(place.rglob("*")) if place.is_dir() else [place]:
-            inner = path.relative_to(place).parts
-            if path.is_file() and not any(part == "__pycache__" or part.startswith(".") for part in inner):
-                yield path
+        if place.is_dir():
+            inside = sorted(
+                path for path in place.iterdir() if not path.name.startswith((".", "__pycache__"))
+            )
+            yield from files_in(path for path in inside if not (path.is_symlink() and path.is_dir()))
+        elif place.is_file():
+            yield place
 
 
 def grader_files(assignment: Assignment) -> list[Path]:

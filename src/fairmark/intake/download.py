@@ -34,7 +34,9 @@ _OTHER_ARCHIVES = (".rar", ".7z", ".tar", ".tgz", ".tar.gz")
 def read_download(path: Path, skip: Iterable[Path] = (), expected: Collection[str] = ()) -> Download:
     """List a class, less the folders in `skip`. `expected` names the assignment's files."""
     try:
-        layout, nodes, found = _find_class(open_tree(path), [folder.resolve() for folder in skip], expected)
+        layout, nodes, found = _find_class(
+            open_tree(path), [str(folder.resolve()) for folder in skip], expected
+        )
         PLATFORMS.get(layout, folders).place(nodes, found)
     except (zipfile.BadZipFile, zlib.error, EOFError) as error:
         raise FairmarkError(f"{path} is damaged ({error}). Download it again.") from None
@@ -49,7 +51,7 @@ def read_download(path: Path, skip: Iterable[Path] = (), expected: Collection[st
     return Download(layout, entries, sorted(found.unplaced, key=lambda each: each.path))
 
 
-def _find_class(folder: Node, skip: list[Path], expected: Collection[str]) -> tuple[str, list[Node], Found]:
+def _find_class(folder: Node, skip: list[str], expected: Collection[str]) -> tuple[str, list[Node], Found]:
     """Look through wrapping folders for a platform's layout, else for the level that lists the students."""
     found, plain = Found(expected), None
     for _ in range(MAX_WRAPPERS + 1):
@@ -81,8 +83,8 @@ def _holds_a_class(folder: Node, expected: Collection[str]) -> bool:
     return isinstance(folder, Zipped) and (len(inside) > 1 or any(node.is_dir for node in inside))
 
 
-def _is_skipped(node: Node, skip: list[Path]) -> bool:
-    return isinstance(node, OnDisk) and node.location in skip
+def _is_skipped(node: Node, skip: list[str]) -> bool:
+    return isinstance(node, OnDisk) and node.place in skip
 
 
 def _student(student: str, work: Work, is_distinct: bool) -> Student:

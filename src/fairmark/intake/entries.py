@@ -21,7 +21,7 @@ class Student(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     notes: tuple[str, ...] = ()  # For the instructor.
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Entry:
     student: Student
     # Reads the files, less the provided ones that it is given. It is safe in a forked worker, and

@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 import msgspec
-import yaml
 
 from fairmark.errors import FairmarkError
 from fairmark.intake.tree import Node
@@ -25,13 +24,6 @@ class _Person(msgspec.Struct, frozen=True, rename=lambda name: f":{name}"):
 class _Record(msgspec.Struct, rename=lambda name: f":{name}"):
     submitters: list[_Person] = []
     created_at: object = ""
-
-
-class _Loader(getattr(yaml, "CBaseLoader", yaml.BaseLoader)):  # type: ignore[misc]
-    """Leaves every value as text, so that an id keeps its zeros."""
-
-
-_Loader.add_constructor("!binary", lambda _, node: base64.b64decode(node.value).decode(errors="replace"))
 
 
 def recognise(nodes: list[Node]) -> int:
@@ -68,9 +60,15 @@ def _choose_ids(people: set[_Person]) -> dict[_Person, str]:
 
 
 def _read_records(node: Node) -> dict[str, _Record]:
+    import yaml
+
+    class Loader(getattr(yaml, "CBaseLoader", yaml.BaseLoader)):  # type: ignore[misc]
+        """Leaves every value as text, so that an id keeps its zeros."""
+
+    Loader.add_constructor("!binary", lambda _, node: base64.b64decode(node.value).decode(errors="replace"))
     try:
         with node.open() as file:
-            return msgspec.convert(yaml.load(b"".join(_brief(file)), _Loader), dict[str, _Record])
+            return msgspec.convert(yaml.load(b"".join(_brief(file)), Loader), dict[str, _Record])
     except (yaml.YAMLError, msgspec.ValidationError) as error:
         problem = getattr(error, "problem", error)
         raise FairmarkError(f"{node.path} cannot be read: {problem}. Export it again.") from None

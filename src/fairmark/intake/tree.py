@@ -14,16 +14,20 @@ from fairmark.errors import FairmarkError
 from fairmark.submission.files import ENVIRONMENT_MARKS, Submission, gather_submission, read_submission
 
 
-@dataclass
+@dataclass(slots=True)
 class OnDisk:
-    location: Path
+    place: str  # Not a Path, of which thousands are slow to make and large to keep.
     path: str  # Within the download.
     is_dir: bool
     is_ordinary: bool = True  # Not a link, a pipe or a device.
 
     @property
+    def location(self) -> Path:
+        return Path(self.place)
+
+    @property
     def name(self) -> str:
-        return self.location.name
+        return self.place.rpartition(os.sep)[2]
 
     @property
     def size(self) -> int:
@@ -31,11 +35,11 @@ class OnDisk:
 
     def children(self) -> list["Node"]:
         found: list[Node] = []
-        with os.scandir(self.location) as scan:
+        with os.scandir(self.place) as scan:
             for entry in sorted(scan, key=lambda entry: entry.name):
                 is_dir = entry.is_dir(follow_symlinks=False)
                 is_ordinary = is_dir or entry.is_file(follow_symlinks=False)
-                found.append(OnDisk(Path(entry), _join(self.path, entry.name), is_dir, is_ordinary))
+                found.append(OnDisk(entry.path, _join(self.path, entry.name), is_dir, is_ordinary))
         return found
 
     def open(self) -> IO[bytes]:
@@ -45,7 +49,7 @@ class OnDisk:
         return self.location.read_bytes()
 
     def submission(self, ignore: Collection[str]) -> Submission:
-        return read_submission(self.location, ignore)
+        return read_submission(self.place, ignore)
 
 
 @dataclass
@@ -98,7 +102,7 @@ Node = OnDisk | Zipped
 
 def open_tree(path: Path) -> Node:
     if path.is_dir():
-        return OnDisk(path.resolve(), "", is_dir=True)
+        return OnDisk(str(path.resolve()), "", is_dir=True)
     if not path.is_file():
         raise FairmarkError(f"There is no folder or zip named {path}.")
     try:

@@ -15,7 +15,7 @@ from fairmark.text import printable
 CODE = (".py", ".ipynb", ".zip")
 
 
-@dataclass
+@dataclass(slots=True)
 class Work:
     """One student's hand-in. The fields are those of `Student`, and the files."""
 

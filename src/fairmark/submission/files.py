@@ -3,17 +3,19 @@
 import hashlib
 import io
 import os
+import re
 import stat
 import unicodedata
 import zipfile
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from fairmark.course import PRIVATE_FOLDERS, is_course
 from fairmark.errors import SubmissionRefused
+from fairmark.sandbox.plan import MB
 
-MB = 2**20
 MAX_FILE_BYTES = 50 * MB
 MAX_TOTAL_BYTES = 200 * MB
 MAX_FILES = 50_000
@@ -22,6 +24,7 @@ MAX_ZIP_DEPTH = 4
 
 CLUTTER = {"__MACOSX", "__pycache__", "node_modules", "site-packages", "Thumbs.db"}
 ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
+_PLAIN_NAME = re.compile(r"\w[\w .-]*(/\w[\w .-]*)*", re.ASCII)
 
 
 @dataclass
@@ -37,13 +40,13 @@ class Submission:
         return digest.hexdigest()
 
 
-def read_submission(path: Path, ignore: Collection[str] = ()) -> Submission:
+def read_submission(path: Path | str, ignore: Collection[str] = ()) -> Submission:
     """Read a folder, file or zip. `ignore` names provided files and folders, which need not be read."""
     reader = _Reader(ignore)
-    if path.is_dir():
+    if os.path.isdir(path):
         reader.add_folder(str(path), "", 0)
     else:
-        reader.add(path.name, path.stat().st_size, path.read_bytes)
+        reader.add(os.path.basename(path), os.path.getsize(path), partial(_read, path))
     return reader.submission
 
 
@@ -82,7 +85,7 @@ class _Reader:
                     self._count(0)
                     self.add_folder(entry.path, f"{prefix}{name}/", depth + 1)
                 elif entry.is_file(follow_symlinks=False):
-                    self.add(prefix + name, entry.stat().st_size, Path(entry.path).read_bytes)
+                    self.add(prefix + name, entry.stat().st_size, partial(_read, entry))
                 else:
                     self.submission.notes.append(f"{prefix}{name} is a link or a device; it was left out.")
             except PermissionError:
@@ -153,11 +156,18 @@ class _Reader:
             )
 
 
+def _read(path: os.PathLike[str] | str) -> bytes:
+    with open(path, "rb", buffering=0) as file:
+        return file.readall()
+
+
 def _environments(paths: Iterable[str]) -> tuple[str, ...]:
     return tuple(path.removesuffix("pyvenv.cfg") for path in paths if path.endswith("/pyvenv.cfg"))[:100]
 
 
 def _safe_name(name: str) -> str:
+    if _PLAIN_NAME.fullmatch(name):  # Nearly every name is, and paths are slow by the thousand.
+        return name
     path = PurePosixPath(unicodedata.normalize("NFC", name).replace("\\", "/"))
     if path.is_absolute() or ".." in path.parts or PureWindowsPath(name).is_absolute():
         raise SubmissionRefused(f"The path {name!r} leads out of the submission.")
