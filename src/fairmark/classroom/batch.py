@@ -65,7 +65,10 @@ def _grade_class(
 
     def prepare() -> list[ManualCheck]:
         progress.stage(f"Preparing the checks of {assignment.name}")
-        stack.enter_context(grader).prepare(jobs=options.jobs)
+        stack.enter_context(grader)
+        for page in ("feedback", "report"):  # While the libraries load, and not in every worker.
+            template(page)
+        grader.prepare(jobs=options.jobs)
         manual = [
             ManualCheck(each.id, each.title, float(each.points), each.extra)
             for each in grader.checks
@@ -108,7 +111,6 @@ def _grade_class(
 def _on_this_machine(run: Run, pending: list[int], grader: Grader, jobs: int | None) -> Outcomes:
     from fairmark.grading.pool import available_cores, run_parallel
 
-    template("feedback")  # Compiled once, and not in every worker.
     yield from run_parallel(lambda index: run.work(index, grader.grade), pending, jobs or available_cores())
 
 

@@ -4,14 +4,18 @@ Each command is a module here with a docstring, `add_arguments(parser)` and `run
 what it needs inside `run`, so that `--help` stays quick.
 """
 
-import argparse
+import atexit
+import gc
 import io
 import os
 import sys
 from importlib import import_module
-from pathlib import Path
+from typing import TYPE_CHECKING
 
 from fairmark.errors import FairmarkError
+
+if TYPE_CHECKING:
+    import argparse
 
 COMMANDS = ("list", "check", "grade", "export", "demo", "new", "build", "audit", "handout", "bundle")
 
@@ -26,7 +30,10 @@ STEADY_ENVIRONMENT = {
 }
 
 
-def build_parser(commands: tuple[str, ...] = COMMANDS) -> argparse.ArgumentParser:
+def build_parser(commands: tuple[str, ...] = COMMANDS) -> "argparse.ArgumentParser":
+    import argparse  # Not before the restart.
+    from pathlib import Path
+
     parser = argparse.ArgumentParser(prog="fairmark", description="Check and grade Python assignments.")
     course_help = "the course to use (default: the nearest one, else the packaged one)"
     parser.add_argument("--course", type=Path, metavar="DIR", help=course_help)
@@ -47,6 +54,9 @@ def main() -> int:
     named = tuple(name for name in COMMANDS if words[:1] == [name])
     if words[:1] != ["list"] and not STEADY_ENVIRONMENT.items() <= dict(os.environ).items():
         return _restart_steady(words)
+    # Imports make many objects and little garbage, and at exit none of it needs collecting.
+    gc.set_threshold(10_000, 2, 5)
+    atexit.register(gc.freeze)
     args = build_parser(named or COMMANDS).parse_args(words)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

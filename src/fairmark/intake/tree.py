@@ -33,6 +33,9 @@ class OnDisk:
     def size(self) -> int:
         return self.location.stat().st_size
 
+    def names(self) -> set[str]:
+        return set(os.listdir(self.place))  # noqa: PTH208
+
     def children(self) -> list["Node"]:
         found: list[Node] = []
         with os.scandir(self.place) as scan:
@@ -67,6 +70,9 @@ class Zipped:
     @property
     def size(self) -> int:
         return self.members[-1][1].file_size
+
+    def names(self) -> set[str]:
+        return {child.name for child in self.children()}
 
     def children(self) -> list["Node"]:
         groups = defaultdict(list)

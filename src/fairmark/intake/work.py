@@ -90,7 +90,7 @@ def may_be_work(node: Node) -> bool:
 
 def names_in(node: Node) -> set[str]:
     try:
-        return {child.name for child in node.children()} if node.is_dir else set()
+        return node.names() if node.is_dir else set()
     except PermissionError:  # That student is refused, with the reason, when their turn comes.
         return set()
 
