@@ -29,7 +29,7 @@ def _afresh(command: Command) -> Timing:
 
 
 def _rerun(command: Command, number: int) -> Timing:
-    work = command.folder / "class/s00000/work.py"
+    work = command.folder / "class/s00500/work.py"
     work.write_text(f"{work.read_text()}# {number}\n")
     return measure(command)
 
@@ -65,6 +65,9 @@ def _rows(home: Path, repeats: int) -> Iterator[list[str]]:
     command = fairmark_class(home / "thousand", LIGHT, submissions(LIGHT, 1000))
     yield _row("1,000 light submissions", median(_afresh(command) for _ in range(repeats)), 1000)
     yield _row("A rerun, with one of them changed", median(_rerun(command, n) for n in range(repeats)))
+    yield _row("A rerun, with none changed", median(measure(command) for _ in range(repeats)))
+    alone = fairmark_class(home / "one", LIGHT, submissions(LIGHT, 1))
+    yield _row("A class of one", median(_afresh(alone) for _ in range(repeats)))
     with _cluster(home) as address:
         remote = Command([*command.words, "--cluster", address], command.folder)
         row = _row(f"The 1,000 on a loopback cluster of {CORES} workers", _afresh(remote), 1000)

@@ -8,6 +8,9 @@ from collections.abc import Iterable
 from fairmark.classroom.sheet import as_text
 from fairmark.intake.entries import Student
 
+_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_AT_RISK = re.compile(rf"(?i)0\d+|\d{{12,}}|\d+([-/.:,e ]\d+)+|(\d+[- ]?)?{_MONTH}[- ]?\d+|\d+[- ]?{_MONTH}")
+
 
 class Directory:
     def __init__(self, students: Iterable[Student]) -> None:
@@ -26,11 +29,7 @@ class Directory:
 
 def id_as_text(student: str) -> str:
     """The id, with an apostrophe in front if a spreadsheet would rewrite it as a number or a date."""
-    months = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
-    at_risk = (
-        rf"0\d+|\d{{12,}}|\d+([-/.:,e ]\d+)+|(\d+[- ]?)?({months})[a-z]*[- ]?\d+|\d+[- ]?({months})[a-z]*"
-    )
-    return f"'{as_text(student)}" if re.fullmatch(at_risk, student, re.IGNORECASE) else as_text(student)
+    return f"'{as_text(student)}" if _AT_RISK.fullmatch(student) else as_text(student)
 
 
 def _loosely(key: str) -> str:
