@@ -102,3 +102,10 @@ def test_scores():
 @pytest.mark.parametrize("value", [{"a": [(1,), {2}]}, [math.inf, None, b"x", "it's"], set(), WIDE.tolist()])
 def test_what_is_shown_can_be_pasted(value):
     assert eval(show(value)) == value
+
+
+def test_a_fitted_estimator_is_not_shown_as_a_new_one():
+    from sklearn.svm import SVC
+
+    assert show(SVC(C=10)) == "SVC(C=10)"
+    assert show(SVC(C=10).fit([[0], [1]], [0, 1])) == "SVC(C=10).fit(...)"

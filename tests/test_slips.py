@@ -91,7 +91,7 @@ SLIPS = [
     (GRADER, "three(student)", "three(studnet)", 10, "studnet"),
     (GRADER, "three(student)", "three(student, tmp_path)", 10, "tmp_path"),
     (GRADER, "assert student", "return student", "1[03]", "return"),
-    (GRADER, "assert student", "yield student", 1, "test_three"),
+    (GRADER, "assert student", "yield student", 11, "test_three"),
     (GRADER, "student.double(3)", "student.doubel(3)", 13, "doubel"),
     (GRADER, "== 6", "== 7", 13, "the reference fails"),
     (GRADER, "given(x=", "given(y=", "[56]", "'y'"),

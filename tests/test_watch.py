@@ -15,7 +15,7 @@ SLOW = "def quadruple(x):\n    import time; time.sleep(0.7); return 4 * x"
 
 
 @contextmanager
-def watching(path, *words):
+def watching(path, *words, tee=False):
     """Gives a function that waits until the output has had some text so many times."""
     log = (path if path.is_dir() else path.parent) / "log.txt"
     command = [sys.executable, "-m", "fairmark", "check", "toy", path, "--course", TOY, "--watch", *words]
@@ -31,6 +31,8 @@ def watching(path, *words):
         signal.signal(signal.SIGINT, signal.SIG_DFL)
 
     with log.open("w") as output:
+        copier = tee and subprocess.Popen(["cat"], stdin=subprocess.PIPE, stdout=output)
+        output = copier.stdin if copier else output
         process = subprocess.Popen(command, stdout=output, stderr=output, preexec_fn=hear_ctrl_c)
     try:
         yield wait_for
@@ -40,6 +42,8 @@ def watching(path, *words):
     finally:
         process.kill()
         process.wait()
+        if copier:
+            copier.communicate()
 
 
 def test_saves_made_during_a_check_are_not_lost(tmp_path, toy_source):
@@ -52,10 +56,11 @@ def test_saves_made_during_a_check_are_not_lost(tmp_path, toy_source):
         assert "returned 'second'" in wait_for("Score: 10 of 12")
 
 
-def test_it_outlives_errors_and_ignores_its_own_output(tmp_path, toy_source):
+@pytest.mark.parametrize("tee", [False, True])
+def test_it_outlives_errors_and_ignores_its_own_output(tmp_path, toy_source, tee):
     work = tmp_path / "toy.py"
     work.write_text(toy_source())
-    with watching(tmp_path, "-k", "countWords", "--json", tmp_path / "result.json") as wait_for:
+    with watching(tmp_path, "-k", "countWords", "--json", tmp_path / "result.json", tee=tee) as wait_for:
         wait_for(WAITING)
         (tmp_path / ".toy.py.swp").write_text("an editor's")
         time.sleep(0.6)

@@ -56,7 +56,7 @@ def audit_mutants(bench: Bench, only: str) -> Iterator[Finding]:
     share = f" ({1000 * caught // total / 10}%)" if total else ""
     yield Finding(
         f"{caught:,} of {plural(total, 'mutant')} are caught{share}; "
-        f"{len(survivors) - len(missed):,} more are listed as equivalent.",
+        f"{len(survivors) - len(missed):,} more listed as equivalent.",
         [f"At least {LEAST_PERCENT}% must be caught."] * (100 * caught < LEAST_PERCENT * total) + errors,
         [f"Survived: {_diff(mutant)}" for mutant in missed] + _advice(assignment, missed),
     )

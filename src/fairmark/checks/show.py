@@ -88,6 +88,9 @@ def _pieces(value: Any, limit: int) -> Iterator[str]:
         yield from joined("pd.Series(", each([value.head(limit).tolist()]), ")")
     elif type(value).__module__.startswith(("pandas", "scipy")) and hasattr(value, "shape"):
         yield f"<{type(value).__name__} of shape {value.shape}>"
+    elif library_type(value, "sklearn.base", "BaseEstimator"):
+        is_fitted = any(name.endswith("_") for name in vars(value))
+        yield " ".join(repr(value).split()) + ".fit(...)" * is_fitted
     elif callable(value) and type(value).__name__ in ("function", "builtin_function_or_method", "type"):
         yield f"{value.__module__}.{value.__qualname__}".removeprefix("builtins.")
     else:

@@ -1,6 +1,5 @@
 """`check --watch`: checks again on each save."""
 
-import os
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -9,6 +8,7 @@ from pathlib import Path
 import watchfiles
 
 from fairmark.errors import FairmarkError
+from fairmark.submission.locate import is_code
 from fairmark.text import printable
 
 WAITING = "\nWatching for changes. Press Ctrl-C to stop."
@@ -48,7 +48,10 @@ def watch(path: Path, output: Path | None, check: Callable[[], object]) -> None:
 
 
 def _is_our_log(file: Path) -> bool:
-    """With `> log.txt`, each check would otherwise set off the next."""
+    """With `> log.txt` or `| tee log.txt`, each check would otherwise set off the next."""
     with suppress(OSError):
-        return os.path.samestat(file.stat(), os.fstat(sys.stdout.fileno()))
+        if file.is_file() and not is_code(file.name):
+            with file.open("rb") as log:
+                log.seek(max(file.stat().st_size - 2**16, 0))
+                return WAITING.strip().encode() in log.read()
     return False

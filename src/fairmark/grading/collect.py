@@ -115,7 +115,7 @@ class _Collector:
         if call.excinfo:
             error = call.excinfo.value
             if isinstance(error, pytest.fail.Exception):  # pytest's own complaint, which names no line.
-                name = re.search(r"\btest\w*", str(error))
+                name = re.search(r"\btest(?!s\b)\w*", str(error))
                 lines = node.path.read_text(encoding="utf-8").split("\n")
                 line = next((n for n, text in enumerate(lines, 1) if name and f"def {name[0]}" in text), 1)
                 error = GraderError(f"{node.path} line {line}: {error}")
