@@ -44,6 +44,17 @@ def prepare() -> None:
         signal.signal(signal.SIGUSR1, _report_line)
 
 
+def rehearse() -> None:
+    """Python rewrites code and fills caches as it first runs, which after a fork would copy their pages."""
+    frames = Frames(*os.pipe())
+    for _ in range(20):
+        frames.send(b"\1" * 5 + pickle.dumps((list, ([1, {"a": (0.5, [None])}],))))  # Any seed will do.
+        frames.send(answer(frames.receive()))
+        frames.receive()
+    os.close(frames.incoming)
+    os.close(frames.outgoing)
+
+
 def move_in(folder: str) -> None:
     os.chdir(folder)
     loader.home = folder + os.sep

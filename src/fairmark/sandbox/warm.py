@@ -23,6 +23,8 @@ from fairmark.sandbox.plan import MB, Plan
 
 # Libraries reserve far more address space than they use, so this limit is only a backstop for the watchdog.
 SPARE_ADDRESS_SPACE = 1024 * MB
+# Huge pages take a tenth of a second to make, and then save a quarter of each fork and exit.
+FORKS_BEFORE_HUGE_PAGES = 10
 
 
 def main() -> NoReturn:
@@ -67,6 +69,7 @@ class _Server:
 
     def __init__(self, plan: Plan, client: socket.socket) -> None:
         self.plan, self.client, self.boxes = plan, client, plan.boxes
+        self.forks = 0
         self.children: set[int] = set()
         self.filter: kernel.Filter | None = None
 
@@ -107,6 +110,7 @@ class _Server:
         size = int(Path("/proc/self/statm").read_text().split()[0]) * os.sysconf("SC_PAGE_SIZE")
         self.plan.limit_resources(size + int(self.plan.memory_mb * MB) + SPARE_ADDRESS_SPACE)
         agent.prepare()
+        agent.rehearse()
         if filters:
             kernel.gain_no_privileges()
             kernel.enforce(outer[0]) if outer else jail.change_root(self.plan)
@@ -116,6 +120,10 @@ class _Server:
         gc.enable()
 
     def fork(self, descriptors: list[int]) -> int:
+        if self.forks == FORKS_BEFORE_HUGE_PAGES and self.plan.libraries:
+            with suppress(OSError):
+                kernel.use_huge_pages()
+        self.forks += 1
         pid = os.fork()
         if pid == 0:
             try:
