@@ -12,7 +12,7 @@ from fairmark.authoring.samples import patched, reference_submission
 from fairmark.course import Course
 from fairmark.errors import GraderError
 from fairmark.grading.grader import Grader
-from fairmark.sandbox.warm import FORKS_BEFORE_HUGE_PAGES
+from fairmark.grading.pool import run_parallel
 from fairmark.submission.files import Submission
 
 HEADER = """import pytest
@@ -276,7 +276,7 @@ def test_own_fixtures_examples_and_assumptions(course):
     assert grade("def f(n): return 1 / n if n < 99 else 0").checks[0].message.startswith("f(123456)")
 
 
-def test_verdicts_stay_the_same_once_sandboxes_fork_from_huge_pages(course):
+def test_workers_give_the_same_results_from_their_own_copy_of_the_libraries(course):
     checks = """
         @check("f", points=1)
         def test_f(student):
@@ -286,10 +286,9 @@ def test_verdicts_stay_the_same_once_sandboxes_fork_from_huge_pages(course):
     grade = course(
         "import numpy\ndef f(): return numpy.arange(3).sum()", checks, toml='libraries = ["numpy"]'
     )
-    results = [grade("def f(): return numpy.random.rand()") for _ in range(FORKS_BEFORE_HUGE_PAGES + 1)]
-    assert results[0].checks[0].verdict == "wrong"
-    assert results[0] == results[-1]
-    assert grade().score == 1
+    results = {patch: grade(patch) for patch in ("", "def f(): return numpy.random.rand()")}
+    assert [result.score for result in results.values()] == [1, 0]
+    assert dict(run_parallel(grade, results, 2)) == results
 
 
 def test_interactive_draws_are_refused(course):

@@ -23,8 +23,6 @@ from fairmark.sandbox.plan import MB, Plan
 
 # Libraries reserve far more address space than they use, so this limit is only a backstop for the watchdog.
 SPARE_ADDRESS_SPACE = 1024 * MB
-# Huge pages take a tenth of a second to make, and then save a quarter of each fork and exit.
-FORKS_BEFORE_HUGE_PAGES = 10
 
 
 def main() -> NoReturn:
@@ -43,15 +41,20 @@ def main() -> NoReturn:
     except Exception as error:
         print(f"\n{setting}: {type(error).__name__}:", *str(error).split(), file=sys.stderr, flush=True)
         os._exit(1)
+    for_worker = False  # The first server is for the grader itself, which may need only a few sandboxes.
     while message:
         if os.fork() == 0:
             control.close()
             try:
+                if for_worker and plan.libraries:  # It takes up to 0.1 s, and speeds every fork and exit.
+                    with suppress(OSError):
+                        kernel.use_huge_pages()
                 _Server(plan, socket.socket(fileno=descriptors[0])).serve(
                     message.split()[1:], descriptors[1:]
                 )
             finally:
                 os._exit(0)
+        for_worker = True
         for descriptor in descriptors:
             os.close(descriptor)
         message, descriptors, _, _ = socket.recv_fds(control, 2**16, 2)
@@ -69,7 +72,6 @@ class _Server:
 
     def __init__(self, plan: Plan, client: socket.socket) -> None:
         self.plan, self.client, self.boxes = plan, client, plan.boxes
-        self.forks = 0
         self.children: set[int] = set()
         self.filter: kernel.Filter | None = None
 
@@ -120,10 +122,6 @@ class _Server:
         gc.enable()
 
     def fork(self, descriptors: list[int]) -> int:
-        if self.forks == FORKS_BEFORE_HUGE_PAGES and self.plan.libraries:
-            with suppress(OSError):
-                kernel.use_huge_pages()
-        self.forks += 1
         pid = os.fork()
         if pid == 0:
             try:
