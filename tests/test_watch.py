@@ -27,13 +27,10 @@ def watching(path, *words, tee=False):
             time.sleep(0.02)
         return log.read_text()
 
-    def hear_ctrl_c():  # A shell turns it off for what runs in the background.
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-
     with log.open("w") as output:
         copier = tee and subprocess.Popen(["cat"], stdin=subprocess.PIPE, stdout=output)
         output = copier.stdin if copier else output
-        process = subprocess.Popen(command, stdout=output, stderr=output, preexec_fn=hear_ctrl_c)
+        process = subprocess.Popen(command, stdout=output, stderr=output)
     try:
         yield wait_for
         process.send_signal(signal.SIGINT)
