@@ -161,7 +161,7 @@ def test_the_script_stops_the_grader_before_the_platform_does(platform, toy_sour
 def test_the_real_setup_script(bundle, toy_source, tmp_path):
     """It installs the pinned libraries, so it needs a package index, and a Python for uv to find or fetch."""
     image = Autograder(bundle, tmp_path / "image")
-    path = f"{os.environ['PATH']}:{sys.base_prefix}/bin"
+    path = f"{sys.base_prefix}/bin:{os.environ['PATH']}"  # A virtual environment's Python may lack pip.
     subprocess.run([image.root / "source/setup.sh"], env=image.environment | {"PATH": path}, check=True)
     assert image.grade({"toy.py": toy_source()})["score"] == 11
 
