@@ -16,6 +16,7 @@ from fairmark.classroom.sheet import write_atomically
 from fairmark.classroom.table import GRADES
 from fairmark.errors import FairmarkError
 from fairmark.result import Result
+from fairmark.submission.files import read_file
 
 RUN, REPORT, STATE = "run.json", "report.html", ".fairmark"
 SEED_BITS = 53  # The most that every reader of JSON keeps exactly.
@@ -180,8 +181,7 @@ def _refuse_clashes(folder: OutputFolder, submissions: Path) -> None:
 
 def _read(path: str | Path) -> bytes:
     try:
-        with open(path, "rb", buffering=0) as file:  # noqa: PTH123
-            return file.readall()
+        return read_file(path)
     except FileNotFoundError:
         return b""
 

@@ -3,7 +3,6 @@
 import hashlib
 import io
 import os
-import re
 import stat
 import unicodedata
 import zipfile
@@ -24,7 +23,6 @@ MAX_ZIP_DEPTH = 4
 
 CLUTTER = {"__MACOSX", "__pycache__", "node_modules", "site-packages", "Thumbs.db"}
 ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
-_PLAIN_NAME = re.compile(r"\w[\w .-]*(/\w[\w .-]*)*", re.ASCII)
 
 
 @dataclass
@@ -46,7 +44,7 @@ def read_submission(path: Path | str, ignore: Collection[str] = ()) -> Submissio
     if os.path.isdir(path):
         reader.add_folder(str(path), "", 0)
     else:
-        reader.add(os.path.basename(path), os.path.getsize(path), partial(_read, path))
+        reader.add(os.path.basename(path), os.path.getsize(path), partial(read_file, path))
     return reader.submission
 
 
@@ -85,7 +83,7 @@ class _Reader:
                     self._count(0)
                     self.add_folder(entry.path, f"{prefix}{name}/", depth + 1)
                 elif entry.is_file(follow_symlinks=False):
-                    self.add(prefix + name, entry.stat().st_size, partial(_read, entry))
+                    self.add(prefix + name, entry.stat().st_size, partial(read_file, entry))
                 else:
                     self.submission.notes.append(f"{prefix}{name} is a link or a device; it was left out.")
             except PermissionError:
@@ -156,7 +154,8 @@ class _Reader:
             )
 
 
-def _read(path: os.PathLike[str] | str) -> bytes:
+def read_file(path: os.PathLike[str] | str) -> bytes:
+    """`Path.read_bytes`, less the path and the buffer, which are slow by the thousand."""
     with open(path, "rb", buffering=0) as file:
         return file.readall()
 
@@ -166,8 +165,6 @@ def _environments(paths: Iterable[str]) -> tuple[str, ...]:
 
 
 def _safe_name(name: str) -> str:
-    if _PLAIN_NAME.fullmatch(name):  # Nearly every name is, and paths are slow by the thousand.
-        return name
     path = PurePosixPath(unicodedata.normalize("NFC", name).replace("\\", "/"))
     if path.is_absolute() or ".." in path.parts or PureWindowsPath(name).is_absolute():
         raise SubmissionRefused(f"The path {name!r} leads out of the submission.")
