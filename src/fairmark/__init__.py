@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from fairmark.checks.heldout import hold_out
     from fairmark.checks.independence import expect_independent
     from fairmark.checks.programs import code, draws, fresh, is_a, names_used, observe, run, submitted
-    from fairmark.checks.scoring import check, leaderboard, part
+    from fairmark.checks.scoring import check, hold_for_review, leaderboard, part
 
 __all__ = [
     "Failure",
@@ -24,6 +24,7 @@ __all__ = [
     "expect_output",
     "expect_score",
     "fresh",
+    "hold_for_review",
     "hold_out",
     "is_a",
     "leaderboard",
@@ -43,7 +44,7 @@ _MODULES = {
     "heldout": ("hold_out",),
     "independence": ("expect_independent",),
     "programs": ("code", "draws", "fresh", "is_a", "names_used", "observe", "run", "submitted"),
-    "scoring": ("check", "leaderboard", "part"),
+    "scoring": ("check", "hold_for_review", "leaderboard", "part"),
 }
 
 

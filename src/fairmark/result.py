@@ -46,6 +46,7 @@ class Result(msgspec.Struct, kw_only=True):
     max_score: float
     notes: list[str] = []
     checks: list[CheckResult] = []
+    held: list[str] = []  # Why a person must look before the score counts. For staff only.
     leaderboard: dict[str, float] = {}  # Higher is better.
     sources: list[str] = []  # The submission's files that were graded.
     provenance: dict[str, str] = {}  # Digests and versions of all that the verdicts depend on.

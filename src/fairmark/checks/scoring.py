@@ -3,10 +3,11 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 import pytest
 
+from fairmark.checks.failure import Failure
 from fairmark.errors import GraderError
 from fairmark.grading.case import current
 from fairmark.grading.explain import FAULTS, explain
@@ -58,6 +59,12 @@ def leaderboard(name: str, value: float) -> None:
     """Record a number for the class report. Higher is better."""
     if math.isfinite(value):
         current().leaderboard[name] = float(value)
+
+
+def hold_for_review(reason: str) -> NoReturn:
+    """Fail the check, and keep the grade from being final until a person looks. Only staff see `reason`."""
+    current().held.append(reason)
+    raise Failure("A person will look at this part before it earns points.")
 
 
 def keep_figure(png: bytes) -> None:

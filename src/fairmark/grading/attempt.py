@@ -62,7 +62,7 @@ class Outcome:
     @property
     def is_final(self) -> bool:
         """Whether there is no cause, or no right, to try again in a new sandbox."""
-        return not (self.faults and self.case.tainted) or any(
+        return not (self.faults and self.case.tainted and not self.case.held) or any(
             fault.profile is not None or fault.out_of_time or fault.verdict == "missing"
             for fault in self.faults
         )
@@ -85,6 +85,7 @@ class Attempt:
         self.folder = str(setting.assignment.graders)
         self.timed_out: set[str] = set()
         self.statistical_tests = 0
+        self.held: dict[str, str] = {}  # By check: why a person must look at the work.
 
     def __enter__(self) -> "Attempt":
         # Examining a wrong value makes libraries warn, which is of no use to anyone.
@@ -166,6 +167,9 @@ class Attempt:
             raise GraderError(
                 f"{check.place}: there are more than {MAX_STATISTICAL_TESTS:,} statistical tests."
             )
+        if case.held:
+            self.held[check.id] = f"{check.target}: {case.held[0]}"
+            return Outcome(case, 0)
         if not case.faults:
             return Outcome(case, check.points)
         if any(fault.out_of_time for fault in case.faults):

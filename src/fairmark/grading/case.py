@@ -59,6 +59,7 @@ class Case:
     statistical_tests: int = 0
     figures: list[bytes] = field(default_factory=list)
     leaderboard: dict[str, float] = field(default_factory=dict)
+    held: list[str] = field(default_factory=list)  # Why a person must look at the work.
 
     def close(self) -> None:
         for route in self.branches:

@@ -189,6 +189,9 @@ class Grader:
                 if report:
                     report(results[check])
         checks = [results[check] for check in self.checks if check in results]
+        held = list(dict.fromkeys(attempt.held.values()))
+        if package.lacks_work or any(check.verdict == "missing" for check in checks):
+            held += package.unread
         return Result(
             assignment=self.assignment.name,
             seed=self.seed,
@@ -196,7 +199,8 @@ class Grader:
             max_score=exact_sum(check.max_score for check in checks if not check.extra),
             notes=list(map(printable, attempt.host.notes)),
             checks=checks,
-            leaderboard=verdicts.leaderboard,
+            held=list(map(printable, held)),
+            leaderboard={} if held else verdicts.leaderboard,
             sources=list(map(printable, package.sources)),
             provenance=self.provenance | {"submission": submission.digest()},
         )

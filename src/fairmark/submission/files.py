@@ -29,6 +29,8 @@ ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
 class Submission:
     files: dict[str, bytes] = field(default_factory=dict)  # By relative path, with forward slashes.
     notes: list[str] = field(default_factory=list)
+    # A sentence for each file that may hold work and could not be read, naming the file and the cause.
+    unread: list[str] = field(default_factory=list)
 
     def digest(self) -> str:
         digest = hashlib.sha256()

@@ -50,11 +50,18 @@ class Package:
             and not (settings.drop_pickles and is_pickle(data))
         }
         cells = [(label, error) for source in self.names for label, error in source.errors.items()]
+        self.unread = list(submission.unread)
         self.notes = [
+            *self.unread,
             *submission.notes,
             *found.notes,
             *(f"{label} was skipped: {error.partition(chr(10))[0]}" for label, error in cells),
         ]
+        self.lacks_work = not all(
+            isinstance(self.places[starter.file, name], Place)
+            for starter in starters
+            for name in starter.todo
+        )
         self.sources = sorted({source.path for source in self.names} | _unread(locator))
 
     def _name_modules(self, sources: list[Source], locator: Locator) -> None:
