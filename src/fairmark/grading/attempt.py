@@ -16,7 +16,8 @@ from fairmark.grading.explain import FAULTS, Fault, explain, script
 from fairmark.grading.host import Host, Restart
 from fairmark.grading.proxies import Program
 from fairmark.grading.records import Record, RecordedCase
-from fairmark.grading.routes import Live, Taped
+from fairmark.grading.routes import Live
+from fairmark.grading.taped import Taped
 from fairmark.sandbox.launcher import Launcher
 from fairmark.sandbox.process import Budget
 from fairmark.submission.package import Package

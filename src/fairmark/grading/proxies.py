@@ -11,7 +11,8 @@ from fairmark.checks.show import show_call
 from fairmark.errors import GraderError
 from fairmark.grading.case import Call, current
 from fairmark.grading.replies import Reply, read_reply
-from fairmark.grading.routes import CallFailed, Route, Taped
+from fairmark.grading.routes import CallFailed, Route
+from fairmark.grading.taped import Taped
 from fairmark.names import folded
 from fairmark.sandbox import agent, operations
 from fairmark.sandbox.decode import Garbled
