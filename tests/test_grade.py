@@ -167,11 +167,11 @@ def test_damaged_files_are_made_again(grade, trio, out):
     assert {path: path.read_bytes() for path in whole} == whole
 
 
-def test_a_student_who_leaves_or_is_refused_keeps_no_stale_score(grade, trio, out):
+def test_a_student_who_is_dropped_or_is_refused_keeps_no_stale_score(grade, trio, out):
     grade()
     shutil.rmtree(trio / "a")
     (trio / "b" / "more.zip").write_bytes(zipped({"../x.py": ""}))
-    said = grade()
+    said = grade("--drop-absent")
     assert column(out, "score") == {"b": "", "c": "7"}
     assert list(results(out)) == ["c"]
     assert json.loads((out / "removed/a.json").read_bytes())["score"] == 10

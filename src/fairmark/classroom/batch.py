@@ -5,9 +5,9 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from fairmark.classroom.folder import OutputFolder, open_folder
+from fairmark.classroom.folder import Outline, OutputFolder, open_folder
 from fairmark.classroom.late import LatePolicy
-from fairmark.classroom.roll import ROLL, ManualCheck, Roll, read_roll
+from fairmark.classroom.roll import ROLL, Check, ManualCheck, Roll, read_roll
 from fairmark.classroom.run import Outcomes, Run, Summary, is_full
 from fairmark.course import Assignment
 from fairmark.errors import FairmarkError
@@ -25,6 +25,7 @@ class Options:
     jobs: int | None = None
     confine: bool | None = True
     cluster: str | None = None
+    drop_absent: bool = False
     late: Callable[[LatePolicy | None], LatePolicy | None] = lambda previous: previous
 
 
@@ -52,7 +53,8 @@ def _grade_class(
         with connect(options.cluster):  # Only to fail early. Dask's threads must not be there for a fork.
             pass
     folder = stack.enter_context(open_folder(out, submissions))
-    late = options.late(_previous_policy(folder))
+    previous = _previous_roll(folder)
+    late = options.late(previous.late if previous else None)
     grader = Grader(
         assignment,
         folder.seed(assignment.name, options.seed),
@@ -63,32 +65,35 @@ def _grade_class(
     )
     progress = stack.enter_context(Progress())
 
-    def prepare() -> list[ManualCheck]:
+    def prepare() -> Outline:
         progress.stage(f"Preparing the checks of {assignment.name}")
         stack.enter_context(grader)
         for page in ("feedback", "report"):  # While the libraries load, and not in every worker.
             template(page)
         grader.prepare(jobs=options.jobs)
-        manual = [
-            ManualCheck(each.id, each.title, float(each.points), each.extra)
-            for each in grader.checks
-            if each.manual
-        ]
-        folder.keep_manual_checks(provenance, manual)
-        return manual
+        outline = Outline(provenance, [], [])
+        for each in grader.checks:
+            facts = each.id, each.title, float(each.points), each.extra, each.target
+            if each.manual:
+                outline.manual.append(ManualCheck(*facts))
+            else:
+                outline.automatic.append(Check(*facts))
+        folder.keep_outline(outline)
+        return outline
 
     provenance = grader.provenance
-    known = folder.manual_checks(provenance)
-    manual = prepare() if known is None else known
+    known = folder.outline(provenance)
+    outline = known or prepare()
     roll = Roll(
         assignment=assignment.name,
         title=settings.title,
         max_score=settings.points,
         layout=download.layout,
-        manual=manual,
+        manual=outline.manual,
+        automatic=outline.automatic,
         late=late,
     )
-    run = Run(folder, download, roll, list(settings.provides), provenance)
+    run = Run(folder, download, roll, list(settings.provides), provenance, previous, options.drop_absent)
     if pending := run.survey(is_first=known is None):
         if known is not None:
             prepare()
@@ -124,13 +129,14 @@ def _on_cluster(
     return on_cluster(run, pending, address, Job(pack(grader), grader.provenance, confine), progress.say)
 
 
-def _previous_policy(folder: OutputFolder) -> LatePolicy | None:
+def _previous_roll(folder: OutputFolder) -> Roll | None:
     if not (folder.path / ROLL).exists():
         return None
     try:
-        return read_roll(folder.path).late
+        return read_roll(folder.path)
     except FairmarkError:
-        # To go on in silence would drop every late penalty.
+        # To go on in silence would drop every late penalty, and whoever is not in this download.
         raise FairmarkError(
-            f"{folder.path / ROLL} is damaged. Delete it, and run again with any deadline options."
+            f"{folder.path / ROLL} is damaged. "
+            "Delete it, and grade the whole class again, with any deadline options."
         ) from None

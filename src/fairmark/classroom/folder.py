@@ -11,7 +11,8 @@ from typing import TypeVar
 
 import msgspec
 
-from fairmark.classroom.roll import ROLL, ManualCheck
+from fairmark.classroom.mark_history import HISTORY
+from fairmark.classroom.roll import REMOVED, RESULTS, ROLL, Check, ManualCheck
 from fairmark.classroom.sheet import write_atomically
 from fairmark.classroom.table import GRADES
 from fairmark.errors import FairmarkError
@@ -33,16 +34,19 @@ class _Run(msgspec.Struct):
     seed: int
 
 
-class _Outline(msgspec.Struct):
+class Outline(msgspec.Struct):
+    """The checks that a grader has."""
+
     provenance: dict[str, str]
     manual: list[ManualCheck]
+    automatic: list[Check]
 
 
 class OutputFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.results, self.feedback, self.report = path / "results", path / "feedback", path / REPORT
-        self.removed = path / "removed"  # The files of students who have left the download.
+        self.results, self.feedback, self.report = path / RESULTS, path / "feedback", path / REPORT
+        self.removed = path / REMOVED  # The files of students who were dropped from the class.
         self.state = path / STATE
         self.cache, self.drafts = self.state / "cache", self.state / "drafts"
         # A result waits here from when it goes out of date until a run ends and has said what moved.
@@ -92,13 +96,13 @@ class OutputFolder:
         for path in self.previous.iterdir():
             path.unlink()
 
-    def manual_checks(self, provenance: dict[str, str]) -> list[ManualCheck] | None:
-        """Those that this very grader had in an earlier run, which saves collecting it again."""
-        outline = _load(self.state / "outline.json", _Outline)
-        return outline.manual if outline and outline.provenance == provenance else None
+    def outline(self, provenance: dict[str, str]) -> Outline | None:
+        """The checks that this very grader had in an earlier run, which saves collecting it again."""
+        outline = _load(self.state / "outline.json", Outline)
+        return outline if outline and outline.provenance == provenance else None
 
-    def keep_manual_checks(self, provenance: dict[str, str], manual: list[ManualCheck]) -> None:
-        self._write(f"{self.state}/outline.json", msgspec.json.encode(_Outline(provenance, manual)))
+    def keep_outline(self, outline: Outline) -> None:
+        self._write(f"{self.state}/outline.json", msgspec.json.encode(outline))
 
     def seed(self, assignment: str, wanted: int | None) -> int:
         """The wanted seed, else the folder's, else a new secret. It is on disk before it is used."""
@@ -169,7 +173,7 @@ def _refuse_clashes(folder: OutputFolder, submissions: Path) -> None:
     # Directly inside the submissions it is skipped. Any deeper, it would be part of someone's work.
     if out.is_relative_to(submissions) and (out.parent != submissions or (present and not is_ours)):
         raise FairmarkError(f"{path} is among the submissions. Name a folder outside them with --out.")
-    written = {RUN, ROLL, GRADES, REPORT, folder.results.name, folder.feedback.name, folder.removed.name}
+    written = {RUN, ROLL, HISTORY, GRADES, REPORT, RESULTS, REMOVED, folder.feedback.name}
     if any(submissions.is_relative_to(out / name) for name in (*written, STATE)):
         raise FairmarkError(f"The submissions lie where the grades would be written in {path}. Move them.")
     if not is_ours and (clashes := sorted(present & written)):

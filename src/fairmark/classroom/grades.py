@@ -4,17 +4,28 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Literal
 
-from fairmark.classroom.marks import Marks, StudentMarks
 from fairmark.classroom.roll import ManualCheck, Roll, Standing
+from fairmark.classroom.student_marks import OVERRIDE, Marks, StudentMarks, review_code
 from fairmark.intake.entries import Student
 
 Status = Literal[
-    "graded", "needs_marks", "excused", "no_files", "refused", "grader_error", "not_graded", "marks_error"
+    "graded",
+    "needs_marks",
+    "held",
+    "unconfirmed",
+    "excused",
+    "no_files",
+    "refused",
+    "grader_error",
+    "not_graded",
+    "marks_error",
 ]
 
 STATUSES: dict[Status, str] = {
     "graded": "graded",
     "needs_marks": "waiting for manual marks",
+    "held": "held until a person looks",
+    "unconfirmed": "marked before new work arrived",
     "excused": "excused",
     "no_files": "handed in no files",
     "refused": "files could not be read safely",
@@ -35,10 +46,12 @@ class Grade:
     days_late: int
     penalty: float
     override: float | None
-    final: (
-        float | None
-    )  # The override, else the raw score less the penalty. Provisional while marks are owed.
+    # The override, else the raw score less the penalty. Provisional while marks are owed.
+    final: float | None
     comment: str
+    replaced: dict[str, float]  # Staff's marks for automatic checks, by id. `automatic` includes them.
+    doubts: tuple[str, ...]  # For staff: why the grade is held or unconfirmed.
+    question: str  # What staff are then asked to confirm.
 
     @property
     def is_final(self) -> bool:
@@ -53,8 +66,11 @@ def final_grades(roll: Roll, marks: Marks) -> list[Grade]:
 def _grade(roll: Roll, standing: Standing, marks: StudentMarks) -> Grade:
     student = standing.student
     obstacle = _obstacle(standing)
-    automatic = None if obstacle else standing.score
-    raw = None if automatic is None else _exact(automatic) + sum(marks.manual.values())
+    points = {key: mark.points for key, mark in marks.given.items() if mark.points is not None}
+    override = points.pop(OVERRIDE, None)
+    manual = {check.id: points.pop(check.id) for check in roll.manual if check.id in points}
+    automatic = None if obstacle else _automatic(roll, standing, points)
+    raw = None if automatic is None else automatic + sum(manual.values())
     days_late, penalty = 0, Decimal(0)
     if roll.late and student.submitted:
         days_late = roll.late.days_late(student.submitted, marks.extension)
@@ -62,28 +78,58 @@ def _grade(roll: Roll, standing: Standing, marks: StudentMarks) -> Grade:
 
     owed: tuple[ManualCheck, ...] = ()
     status: Status
-    if marks.has_error or marks.excused:
-        status, final = "marks_error" if marks.has_error else "excused", None
-    elif marks.override is not None:
-        status, final, penalty = "graded", marks.override, Decimal(0)
-    elif raw is None:
-        status, final = obstacle or "not_graded", None
+    doubts, question = _doubts(standing, marks)
+    if marks.has_error:
+        status, final, doubts, question = "marks_error", None, (), ""
+    elif raw is None and OVERRIDE not in marks.given:
+        status, final, doubts, question = obstacle or "not_graded", None, (), ""
+    elif doubts:
+        status, final = "held" if standing.held else "unconfirmed", None
+    elif override is not None:
+        status, final, penalty = "graded", override, Decimal(0)
+    elif raw is None or OVERRIDE in marks.given:
+        status, final = "excused", None
     else:
-        owed = tuple(check for check in roll.manual if check.id not in marks.manual)
+        owed = tuple(check for check in roll.manual if check.id not in manual)
         status, final = "needs_marks" if owed else "graded", raw - penalty
     return Grade(
         student=student,
         status=status,
-        automatic=automatic,
-        manual={check: float(points) for check, points in marks.manual.items()},
+        automatic=_plain(automatic),
+        manual={check: float(mark) for check, mark in manual.items()},
         owed=owed,
         raw=_plain(raw),
         days_late=days_late,
         penalty=float(penalty),
-        override=_plain(marks.override),
+        override=_plain(override),
         final=_plain(final),
         comment=marks.comment,
+        replaced={check: float(mark) for check, mark in points.items()},
+        doubts=doubts,
+        question=question,
     )
+
+
+def _automatic(roll: Roll, standing: Standing, replaced: dict[str, Decimal]) -> Decimal | None:
+    if standing.score is None:
+        return None
+    return _exact(standing.score) + sum(
+        replaced[check.id] - _exact(standing.short.get(check.id, check.points))
+        for check in (roll.automatic if replaced else ())
+        if check.id in replaced
+    )
+
+
+def _doubts(standing: Standing, marks: StudentMarks) -> tuple[tuple[str, ...], str]:
+    """What a person must look at before the grade counts, and the question that stands for it."""
+    override = marks.given.get(OVERRIDE)
+    earlier = [key for key, mark in marks.given.items() if not mark.is_for(standing)]
+    if not (earlier or standing.held) or (override and override.is_for(standing)):
+        return (), ""
+    if marks.confirmed == (code := review_code(standing)):
+        return (), ""
+    new_work = [f"Given for earlier work: {', '.join(earlier)}."] if earlier else []
+    return (*standing.held, *new_work), f"{'held' if standing.held else 'new work'} {code}?"
 
 
 def _obstacle(standing: Standing) -> Status | None:

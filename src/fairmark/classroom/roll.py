@@ -1,21 +1,28 @@
-"""All that final grades follow from, apart from the marks sheet. `grade` stores it and `export` reads it."""
+"""All that final grades follow from, apart from the marks. `grade` stores it and `export` reads it."""
 
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from fairmark.classroom.late import LatePolicy
 from fairmark.errors import FairmarkError
 from fairmark.intake.entries import Student
+from fairmark.result import Result
 
-ROLL = "roll.json"
+ROLL, RESULTS, REMOVED = "roll.json", "results", "removed"
 
 
-class ManualCheck(msgspec.Struct, frozen=True):
+class Check(msgspec.Struct, frozen=True):
     id: str
     title: str
     points: float
     extra: bool = False
+    target: str = ""
+
+
+class ManualCheck(Check, frozen=True):
+    """A check that waits for a person's mark."""
 
 
 class Standing(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -25,6 +32,9 @@ class Standing(msgspec.Struct, frozen=True, omit_defaults=True):
     score: float | None = None
     grader_error: bool = False
     refused: bool = False
+    work: str = ""  # Tells one hand-in from another. It is empty until the files have been read.
+    held: tuple[str, ...] = ()  # Why a person must look before the score counts.
+    short: dict[str, float] = {}  # The score of each automatic check that lacks its full points.
 
 
 class Roll(msgspec.Struct, frozen=True, kw_only=True):
@@ -33,8 +43,24 @@ class Roll(msgspec.Struct, frozen=True, kw_only=True):
     max_score: float
     layout: str
     manual: list[ManualCheck] = []
+    automatic: list[Check] = []
     late: LatePolicy | None = None
     standings: list[Standing] = []
+
+
+def judged(student: Student, result: Result) -> Standing:
+    work = result.provenance.get("submission", "")
+    if result.has_grader_error:
+        return Standing(student, grader_error=True, work=work)
+    short = {check.id: check.score for check in result.checks if check.score != check.max_score}
+    return Standing(student, result.score, work=work, held=tuple(result.held), short=short)
+
+
+def without_work(student: Student) -> Standing:
+    """The standing of one who handed in no files, or files that were refused."""
+    if not student.has_files:
+        return Standing(student, work="no files")
+    return Standing(student, refused=True, work=f"refused, handed in {student.submitted}")
 
 
 def read_roll(folder: Path) -> Roll:
@@ -42,6 +68,34 @@ def read_roll(folder: Path) -> Roll:
     if not path.is_file():
         raise FairmarkError(f"{folder} holds no grades. Name the folder that `fairmark grade --out` wrote.")
     try:
-        return msgspec.json.decode(path.read_bytes(), type=Roll)
+        roll = msgspec.json.decode(path.read_bytes(), type=Roll)
     except msgspec.DecodeError as error:
         raise FairmarkError(f"{path} is damaged ({error}). Run `fairmark grade` again.") from None
+    return roll if roll.automatic else _completed(roll, folder / RESULTS)
+
+
+def _completed(roll: Roll, results: Path) -> Roll:
+    """The first release's rolls name neither the work nor the automatic checks. Its results do."""
+    manual, automatic, standings = {check.id for check in roll.manual}, {}, []
+    for standing in roll.standings:
+        student, path = standing.student, results / f"{standing.student.stem}.json"
+        if standing.refused or not student.has_files:
+            standing = replace(standing, work=standing.work or without_work(student).work)
+        elif not standing.work and (result := stored_result(path)):
+            stored = judged(student, result)
+            standing = replace(standing, work=stored.work, short=stored.short)
+            automatic |= {
+                each.id: Check(each.id, each.title, each.max_score, each.extra, each.target)
+                for each in result.checks
+                if each.id not in manual
+            }
+        standings.append(standing)
+    return replace(roll, automatic=list(automatic.values()), standings=standings)
+
+
+def stored_result(path: Path) -> Result | None:
+    """The result in the file, unless that is absent or damaged."""
+    try:
+        return Result.from_json(path.read_bytes())
+    except (FileNotFoundError, FairmarkError):
+        return None

@@ -3,21 +3,22 @@
 import errno
 from collections import Counter
 from collections.abc import Callable, Generator
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 
 import msgspec
 from msgspec.structs import replace
 
+from fairmark.classroom.absent import merge_class
 from fairmark.classroom.changes import Move, differences, find_moves, log_moves
 from fairmark.classroom.folder import CannotWrite, OutputFolder
 from fairmark.classroom.grades import Grade, final_grades
-from fairmark.classroom.marks import update_marks
-from fairmark.classroom.roll import ROLL, Roll, Standing
+from fairmark.classroom.marks import ask_to_confirm, update_marks
+from fairmark.classroom.roll import ROLL, Roll, Standing, judged, stored_result, without_work
 from fairmark.classroom.sheet import write_atomically
 from fairmark.classroom.table import write_grades_csv
 from fairmark.errors import SubmissionRefused
-from fairmark.intake.entries import Download, Unplaced
+from fairmark.intake.entries import Download, Student, Unplaced
 from fairmark.result import Result
 from fairmark.submission.files import Submission
 from fairmark.views.feedback import Feedback
@@ -27,9 +28,7 @@ from fairmark.views.feedback import Feedback
 class Outcome:
     """All that is held in memory of a student's grading. The result itself is on disk."""
 
-    score: float | None = None
-    grader_error: bool = False
-    refused: bool = False
+    standing: Standing
     problem: str = ""  # Why there is no result.
 
 
@@ -39,8 +38,10 @@ class Summary:
     grades: list[Grade]
     problems: dict[str, str]  # By id, for those who have no result and no override.
     marks_problems: list[str]
+    marks_notices: list[str]
     unplaced: list[Unplaced]
-    removed: list[str]  # The files of students who were in an earlier download only.
+    absent: list[str]  # Those whose work is from an earlier download.
+    removed: list[str]  # The files of students who were dropped from the class.
     graded: int  # In this run.
     kept: int  # Results that still stood.
     causes: Counter[str]  # What had changed, for how many of those that did not.
@@ -71,10 +72,18 @@ class Run:
         roll: Roll,
         provided: list[str],
         provenance: dict[str, str],
+        previous: Roll | None = None,
+        drop_absent: bool = False,
     ) -> None:
-        self.folder, self.download, self.blank = folder, download, replace(roll, standings=[])
+        self.earlier = {each.student.id: each for each in previous.standings} if previous else {}
+        self.absent: set[str] = set()
+        if previous and not drop_absent:
+            download, self.absent = merge_class(download, previous)
+        self.folder, self.download = folder, download
+        self.blank = replace(roll, layout=download.layout, standings=[])
         self.provided, self.provenance = provided, provenance
-        self.outcomes = [Outcome()] * len(download.entries)
+        # The marks are read beside the work as it was, since that is what they were given for.
+        self.outcomes = [Outcome(self._before(entry.student)) for entry in download.entries]
         self.marks = update_marks(folder.path, self._roll())
         self.feedback = Feedback(self.blank)
         self.removed: list[str] = []
@@ -86,16 +95,20 @@ class Run:
         pending, outdated = [], []
         for index, entry in enumerate(self.download.entries):
             stored = self.folder.result(entry.student.stem)
+            if entry.student.id in self.absent:
+                self.outcomes[index] = self._carry_over(index, stored)
+                continue
             # In a first run the workers do all the reading. Later, it may show that none are needed.
-            submission = None if is_first and not stored and entry.student.has_files else self.read(index)
+            is_new = entry.student.has_files and not (stored or self.outcomes[index].standing.work)
+            submission = None if is_first and is_new else self.read(index)
+            work = submission.digest() if isinstance(submission, Submission) else ""
             if isinstance(submission, Submission) and stored:
-                changed = differences(
-                    stored.provenance, self.provenance | {"submission": submission.digest()}
-                )
+                changed = differences(stored.provenance, self.provenance | {"submission": work})
                 self.causes.update(changed)
                 # A fault of the grader's may have been a passing one, so it is always tried again.
                 if not (changed or stored.has_grader_error):
-                    self.outcomes[index] = self.show(index, Outcome(stored.score), stored, submission)
+                    outcome = Outcome(judged(entry.student, stored))
+                    self.outcomes[index] = self.show(index, outcome, stored, submission)
                     self.kept += 1
                     continue
             if stored:
@@ -103,6 +116,7 @@ class Run:
             if isinstance(submission, Outcome):
                 self.outcomes[index] = submission
             else:
+                self.outcomes[index] = Outcome(Standing(entry.student, work=work))
                 pending.append(index)
         if pending or outdated:  # From here on, a killed run leaves no stale score to be exported.
             self.folder.report.unlink(missing_ok=True)
@@ -121,8 +135,7 @@ class Run:
                 if isinstance(outcome, CannotWrite) or (isinstance(outcome, OSError) and is_full(outcome)):
                     raise outcome
                 if isinstance(outcome, Exception):
-                    problem = str(outcome) or type(outcome).__name__
-                    outcome = self.show(index, Outcome(grader_error=True, problem=problem))
+                    outcome = self.show(index, self._failed(index, outcome))
                 self.outcomes[index] = outcome
                 self.graded += 1
                 advance()
@@ -135,18 +148,18 @@ class Run:
         return self.keep(index, submission, grade(submission))
 
     def keep(self, index: int, submission: Submission, result: Result) -> Outcome:
-        result = self.folder.keep_result(self.download.entries[index].student.stem, result)
-        outcome = Outcome(grader_error=True) if result.has_grader_error else Outcome(result.score)
-        return self.show(index, outcome, result, submission)
+        student = self.download.entries[index].student
+        result = self.folder.keep_result(student.stem, result)
+        return self.show(index, Outcome(judged(student, result)), result, submission)
 
     def read(self, index: int) -> Submission | Outcome:
         entry = self.download.entries[index]
         if not entry.student.has_files:
-            return Outcome(problem="No files were handed in.")
+            return Outcome(without_work(entry.student), "No files were handed in.")
         try:
             return entry.read(self.provided)
         except SubmissionRefused as error:
-            return Outcome(refused=True, problem=str(error))
+            return Outcome(without_work(entry.student), str(error))
 
     def tabulate(self) -> Summary:
         """Write the roll and `grades.csv` as things stand."""
@@ -164,7 +177,9 @@ class Run:
             grades,
             problems,
             self.marks.problems,
+            self.marks.notices,
             self.download.unplaced,
+            sorted(self.absent),
             self.removed,
             self.graded,
             self.kept,
@@ -175,6 +190,8 @@ class Run:
         from fairmark.views.report import report
 
         summary = self.tabulate()
+        questions = {grade.student.id: grade.question for grade in summary.grades if grade.question}
+        summary.marks_problems += ask_to_confirm(self.folder.path, summary.roll, questions)
         summary.moves = find_moves(self.folder, summary.roll)
         write_atomically(self.folder.report, report(summary, self.folder.result))
         log_moves(self.folder, summary.moves)
@@ -184,18 +201,44 @@ class Run:
         self, index: int, outcome: Outcome, result: Result | None = None, submission: Submission | None = None
     ) -> Outcome:
         """Bring the student's page up to date."""
-        [grade] = final_grades(replace(self.blank, standings=[self._standing(index, outcome)]), self.marks)
-        stem, refusal = grade.student.stem, outcome.problem if outcome.refused else ""
+        [grade] = final_grades(replace(self.blank, standings=[outcome.standing]), self.marks)
+        stem, refusal = grade.student.stem, outcome.problem if outcome.standing.refused else ""
         if page := self.feedback.renew(self.folder.page(stem), grade, result, submission, refusal):
             self.folder.keep_page(stem, page)
         return outcome
 
-    def _standing(self, index: int, outcome: Outcome) -> Standing:
-        student = self.download.entries[index].student
-        return Standing(student, outcome.score, outcome.grader_error, outcome.refused)
+    def _before(self, student: Student) -> Standing:
+        if earlier := self.earlier.get(student.id):
+            return replace(earlier, student=student)
+        for place in (self.folder.results, self.folder.removed):  # The roll was lost, or they were dropped.
+            if result := stored_result(place / f"{student.stem}.json"):
+                return judged(student, result)
+        return Standing(student)
+
+    def _carry_over(self, index: int, stored: Result | None) -> Outcome:
+        """Keep the result of one who is not in this download, unless it needs grading again."""
+        before = self.outcomes[index].standing
+        if before.refused:
+            return Outcome(before, "The files of an earlier download were refused.")
+        if not before.student.has_files:
+            return Outcome(before, "No files were handed in.")
+        changed = stored and differences(stored.provenance, self.provenance | {"submission": before.work})
+        if stored is None or changed:
+            cause = f"Changed since it was graded: {', '.join(changed)}. " if changed else ""
+            advice = "Grade the download that holds this work again."
+            return Outcome(Standing(before.student, work=before.work), cause + advice)
+        self.kept += 1
+        return self.show(index, Outcome(judged(before.student, stored)), stored)
+
+    def _failed(self, index: int, error: Exception) -> Outcome:
+        standing = replace(self.outcomes[index].standing, grader_error=True)
+        with suppress(Exception):  # An override must be tied to this work, unless reading it is what failed.
+            if not standing.work and isinstance(submission := self.read(index), Submission):
+                standing = replace(standing, work=submission.digest())
+        return Outcome(standing, str(error) or type(error).__name__)
 
     def _roll(self) -> Roll:
-        return replace(self.blank, standings=[self._standing(*each) for each in enumerate(self.outcomes)])
+        return replace(self.blank, standings=[outcome.standing for outcome in self.outcomes])
 
 
 def is_full(error: OSError) -> bool:

@@ -24,6 +24,7 @@ def run(args: argparse.Namespace) -> int:
     from fairmark.classroom import demo
     from fairmark.classroom.batch import Options, grade_class
     from fairmark.classroom.marks import MARKS
+    from fairmark.classroom.roll import ROLL
     from fairmark.course import find_course
     from fairmark.views.summary import describe
 
@@ -48,8 +49,8 @@ def run(args: argparse.Namespace) -> int:
         (submissions / name).write_bytes(data)
     sheet.write_bytes(demo.gradebook(assignment))
 
-    is_new = not (out / MARKS).exists()
-    options = Options(confine=None, late=lambda previous: previous or demo.POLICY)
+    is_new = not any((out / name).exists() for name in (MARKS, ROLL))
+    options = Options(confine=None, drop_absent=True, late=lambda previous: previous or demo.POLICY)
     summary = grade_class(assignment, submissions, out, options)
     if is_new:
         demo.enter_marks(out, summary.roll)

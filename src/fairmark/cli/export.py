@@ -53,6 +53,7 @@ def run(args: argparse.Namespace) -> int:
     lines = [f"Wrote {plural(done.filled, 'grade')} to {args.out}, in the column {done.heading!r}."]
     for remark, students in done.remarks.items():
         lines += [f"{remark} ({len(students):,}):", *(f"  {student}" for student in students)]
+    lines += marks.notices
     if any(not grade.is_final for grade in grades):
         lines.append(f"Enter marks and overrides in {args.folder / MARKS}, then export again.")
     if args.sheet is None and GRADEBOOKS[args.to].blank_warning:

@@ -27,6 +27,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--no-sandbox", action="store_true", help="run submissions unconfined, with access to all your files"
     )
     parser.add_argument("--cluster", metavar="ADDRESS", help="grade on the Dask scheduler at this address")
+    parser.add_argument(
+        "--drop-absent",
+        action="store_true",
+        help="drop from DIR's class whoever is not in SUBMISSIONS (default: they keep their grades)",
+    )
     late.add_arguments(parser)
 
 
@@ -46,6 +51,7 @@ def run(args: argparse.Namespace) -> int:
         jobs=args.jobs,
         confine=not args.no_sandbox,
         cluster=args.cluster,
+        drop_absent=args.drop_absent,
         late=lambda previous: policy_from(args, previous),
     )
     summary = grade_class(assignment, args.submissions, args.out, options)

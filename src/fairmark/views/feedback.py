@@ -58,19 +58,21 @@ class Feedback:
         body = page[: page.rfind(b"<!-- ")]
         if page == body + _seal(inputs, body):
             return None
-        body = self._render(grade, public, submission, refusal)
+        # The files of a student who is not in this download are only in the page that they have.
+        listings = b"" if submission or refusal or not grade.student.has_files else _listings_in(page)
+        body = self._render(grade, public, submission, refusal, listings.decode(errors="replace"))
         return body + _seal(inputs, body)
 
     def _render(
-        self, grade: Grade, result: Result | None, submission: Submission | None, refusal: str
+        self, grade: Grade, result: Result | None, submission: Submission | None, refusal: str, earlier: str
     ) -> bytes:
         checks = result.checks if result else []
-        manual = {check.id for check in self._roll.manual}
+        marked = {check.id: grade.manual.get(check.id) for check in self._roll.manual} | grade.replaced
         targets: dict[str, list[tuple[CheckResult, str, float | None, str]]] = defaultdict(list)
         for check in checks:
             verdict, score = check.verdict, None if check.verdict == "grader_error" else check.score
-            if check.id in manual:
-                verdict, score = "manual", grade.manual.get(check.id)
+            if check.id in marked:
+                verdict, score = "manual", marked[check.id]
             # One mistake fails several checks, and its hint is given once.
             is_repeat = check.hint and any(check.hint == earlier[3] for earlier in targets[check.target])
             targets[check.target].append((check, verdict, score, "" if is_repeat else check.hint))
@@ -84,12 +86,13 @@ class Feedback:
             roll=self._roll,
             grade=grade,
             manual=exact_sum(grade.manual.values()),
-            extra=exact_sum(check.score for check in checks if check.extra),
+            extra=exact_sum(marked.get(check.id, check.score) or 0 for check in checks if check.extra),
             refusal=refusal,
             notes=result.notes if result else [],
             targets=targets,
             verdicts=VERDICTS,
             listings=[_listing(name, files[name]) for name in names[:MAX_LISTINGS]],
+            earlier_listings=earlier,
             base64=lambda data: base64.b64encode(data).decode(),
         )
 
@@ -112,6 +115,11 @@ def _listing(name: str, data: bytes) -> _Listing:
     if len(text) > MAX_CHARACTERS:
         text = text[:MAX_CHARACTERS] + "\n[The rest is not shown.]"
     return _Listing(shorten(name, 200), text, "\n".join(numbers[: text.count("\n") + 1]))
+
+
+def _listings_in(page: bytes) -> bytes:
+    start, end = page.find(b"<section>\n<h2>Your <code>"), page.rfind(b"</main>")
+    return page[start:end] if 0 <= start < end else b""
 
 
 def _seal(inputs: bytes, body: bytes) -> bytes:

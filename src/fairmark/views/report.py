@@ -22,6 +22,9 @@ EXAMPLES = 5  # Of students named under one heading. The table has them all.
 CONCERNS = {
     "grader_error": "The grader failed, so there is no score",
     "refused": "The files could not be read safely",
+    "held": "Held until a person looks",
+    "unconfirmed": "Marked before new work arrived",
+    "not_graded": "Not graded yet",
     "no_files": "No files were handed in",
     "marks_error": "The marks sheet has an error",
     "zero": "No automatic points at all",
@@ -46,7 +49,10 @@ class _Group:
 
     def add(self, grade: Grade, detail: str = "") -> str:
         self.count += 1
-        if len(self.examples) < EXAMPLES:
+        if len(self.examples) < EXAMPLES or self.tag in (
+            "held",
+            "unconfirmed",
+        ):  # No table has these reasons.
             self.examples.append((grade, shorten(detail, 500)))
         return self.tag
 
@@ -67,12 +73,15 @@ class _Tally:
 
     def add(self, grade: Grade, result: Result | None) -> str:
         """Count the student in, and give their tags."""
+        if grade.status == "not_graded":  # Any result is out of date.
+            result = None
         checks = [check for check in result.checks if check.id not in self.manual] if result else []
         tags = [
             self.concerns[key].add(grade, detail) for key, detail in self._concerns(grade, checks).items()
         ]
-        if grade.automatic is not None:
-            self.earned.append(exact_sum(check.score for check in checks if not check.extra))
+        if grade.automatic is not None and grade.status != "held":
+            scores = (grade.replaced.get(check.id, check.score) for check in checks if not check.extra)
+            self.earned.append(exact_sum(scores))
         for check in checks:
             if check.id not in self.failures:
                 self.failures[check.id] = _Group(f"c{len(self.failures)}", check.title, check=check)
@@ -83,7 +92,7 @@ class _Tally:
             if name not in self.mistakes:
                 self.mistakes[name] = _Group(f"m{len(self.mistakes)}", _in_words(name), check=check)
             tags.append(self.mistakes[name].add(grade))
-        for name, value in result.leaderboard.items() if result else ():
+        for name, value in result.leaderboard.items() if result and not result.held else ():
             self.boards[name].append((value, grade))
         return " ".join(tags)
 
@@ -91,12 +100,13 @@ class _Tally:
         student, found = grade.student, {}
         if grade.status in CONCERNS:
             faults = (f"{check.id}: {check.message}" for check in checks if check.verdict == "grader_error")
-            found[str(grade.status)] = self.summary.problems.get(student.id) or next(faults, "")
+            problem = " ".join(grade.doubts) or self.summary.problems.get(student.id)
+            found[str(grade.status)] = problem or next(faults, "")
         if student.notes:
             found["note"] = " ".join(student.notes)
         if grade.override is not None or grade.status == "excused":  # A person has ruled already.
             return found
-        if grade.automatic == 0 and checks:
+        if grade.automatic == 0 and checks and grade.status != "held":
             found["zero"] = checks[0].message.partition("\n")[0]
         if any(self.scores.get(mate, grade.automatic) != grade.automatic for mate in student.group):
             found["group"] = f"With {', '.join(student.group)}."

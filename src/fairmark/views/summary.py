@@ -6,7 +6,7 @@ from pathlib import Path
 
 from fairmark.classroom.changes import LOG
 from fairmark.classroom.folder import REPORT
-from fairmark.classroom.grades import STATUSES
+from fairmark.classroom.grades import STATUSES, Grade
 from fairmark.classroom.marks import MARKS
 from fairmark.classroom.run import Summary
 from fairmark.classroom.table import GRADES
@@ -23,7 +23,9 @@ def describe(summary: Summary, out: Path) -> str:
     if summary.causes:
         causes = (f"{cause} (for {count:,})" for cause, count in summary.causes.items())
         lines.append(f"Changed since the last run: {', '.join(causes)}.")
-    if scores := [grade.automatic for grade in grades if grade.automatic is not None]:
+    if scores := [
+        grade.automatic for grade in grades if grade.automatic is not None and grade.status != "held"
+    ]:
         mean = number(round(sum(scores) / len(scores), 1))
         lines.append(
             f"Automatic scores run from {number(min(scores))} to {number(max(scores))}; the mean is {mean}."
@@ -35,19 +37,34 @@ def describe(summary: Summary, out: Path) -> str:
         ]
     if roll.late:
         lines.append(roll.late.describe())
+    if summary.absent:
+        count = plural(len(summary.absent), "student")
+        lines.append(f"Kept from an earlier download: {count}. To drop them, give --drop-absent.")
     lines += summary.warnings
     for heading, items, where in (
         ("Scores that moved", summary.moves, LOG),
         ("No score", [f"{student}: {problem}" for student, problem in summary.problems.items()], REPORT),
+        ("Held until a person looks", _doubts(grades, "held"), REPORT),
+        ("Marked before new work arrived", _doubts(grades, "unconfirmed"), REPORT),
         ("Not graded", [f"{each.path}: {each.reason}" for each in summary.unplaced], REPORT),
         ("No longer in the download, and moved to removed/", summary.removed, "removed"),
         (f"To correct in {MARKS}", summary.marks_problems, REPORT),
+        (f"Notes on {MARKS}", summary.marks_notices, REPORT),
     ):
         lines += _listing(heading, items, out / where)
     lines += ["", f"Report: {out / REPORT}", f"Grades: {out / GRADES}"]
     if statuses["needs_marks"]:
         lines.append(f"Enter the manual marks in {out / MARKS}, then run this again.")
+    if statuses["held"] or statuses["unconfirmed"]:
+        lines.append(
+            f"Look at the work of each student whose row in {out / MARKS} has a question. "
+            "Change the marks or enter an override, or delete the ? to let the grade stand."
+        )
     return printable("\n".join(lines))
+
+
+def _doubts(grades: list[Grade], status: str) -> list[str]:
+    return [f"{grade.student.id}: {' '.join(grade.doubts)}" for grade in grades if grade.status == status]
 
 
 def _listing(heading: str, items: Sequence[object], rest: Path) -> list[str]:
