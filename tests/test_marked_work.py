@@ -40,7 +40,9 @@ class Folder:
         self.path, self.sheet, self.provenance = path, path / "marks.csv", {"grader": "1"}
         self.suspicion = "It looks labels up."
 
-    def grade(self, works, layout="folders", drop_absent=False, stop=False, **details):
+    def grade(
+        self, works, layout="folders", drop_absent=False, stop=False, meanwhile=lambda: None, **details
+    ):
         download = Download(layout, [self._entry(*each, details) for each in works.items()], [])
         with open_folder(self.path, self.path.with_name("download")) as folder:
             previous = read_roll(self.path) if (self.path / ROLL).exists() else None
@@ -48,13 +50,14 @@ class Folder:
             pending = run.survey(is_first=True)
             if stop:
                 return None
+            meanwhile()
             run.collect(((index, self._attempt(run, index)) for index in pending), lambda: None)
             return describe(run.finish(), self.path)
 
     def _entry(self, student, work, details):
         def read(_):
             if work.startswith("unsafe"):
-                raise SubmissionRefused("It leads out of the submission.")
+                raise SubmissionRefused(f"{work} leads out of the submission.")
             return Submission({"lab.py": work.encode()})
 
         return Entry(Student(id=student, stem=student, has_files=work is not None, **details), read)
@@ -283,6 +286,20 @@ def test_new_work_is_noticed_by_a_run_that_is_killed(out):
     out.enter("override", c="0")
     out.grade(CLASS | {"c": "late"}, stop=True)
     assert out.finals()["c"] == "unconfirmed"
+
+
+def test_a_mark_saved_during_a_run_is_for_the_earlier_work(out):
+    out.grade(CLASS | {"a": "new"}, meanwhile=lambda: out.enter("override", a="3"))
+    assert out.finals() == {"a": "unconfirmed", "b": 5}
+
+
+def test_one_refused_hand_in_is_told_from_another(out):
+    out.grade({"a": "unsafe.zip"})
+    out.enter("override", a="3")
+    out.grade({"a": "unsafe.zip"})
+    assert out.finals()["a"] == 3
+    out.grade({"a": "unsafe again.zip"})
+    assert out.finals()["a"] == "unconfirmed"
 
 
 def test_a_damaged_history_holds_every_grade(out):

@@ -38,8 +38,9 @@ def tie_to_work(marks: Marks, roll: Roll, history: History) -> None:
         student = standing.student.id
         entered, noted = marks.students.get(student) or StudentMarks(), history.given.get(student, {})
         for key, mark in entered.given.items():
-            known = noted[key].work if key in noted and noted[key].points == mark.points else ""
-            entered.given[key] = Mark(mark.points, known or history.unread_since.get(student, standing.work))
+            is_noted = key in noted and noted[key].points == mark.points
+            tied = noted[key] if is_noted else Mark(mark.points, history.unread_since.get(student, ""))
+            entered.given[key] = Mark(mark.points, standing.work) if tied.is_for(standing) else tied
         for key, mark in noted.items():
             if key not in entered.given and not entered.has_error:
                 value = "excused" if mark.points is None else mark.points

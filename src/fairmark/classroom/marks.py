@@ -149,7 +149,7 @@ def _read_rows(path: Path, sheet: Sheet, columns: Columns, roll: Roll) -> Marks:
     dropped = Directory(Student(id=page.stem, stem=page.stem) for page in path.parent.glob(f"{REMOVED}/*"))
     limits = {check.id: check.points for check in (*roll.manual, *roll.automatic)}
     limits[OVERRIDE] = 2 * roll.max_score  # There is room for extra credit, and not for a slip such as 850.
-    marks = Marks(notices=columns.notices)
+    marks = Marks(notices=columns.notices, has_questions=CONFIRMED in places)
     seen: dict[tuple[str, str], Row] = {}
     for row in sheet.rows:
         filled = {key: row[column] for key, column in places.items() if row[column]}

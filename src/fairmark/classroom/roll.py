@@ -56,11 +56,11 @@ def judged(student: Student, result: Result) -> Standing:
     return Standing(student, result.score, work=work, held=tuple(result.held), short=short)
 
 
-def without_work(student: Student) -> Standing:
+def without_work(student: Student, refusal: str = "") -> Standing:
     """The standing of one who handed in no files, or files that were refused."""
     if not student.has_files:
         return Standing(student, work="no files")
-    return Standing(student, refused=True, work=f"refused, handed in {student.submitted}")
+    return Standing(student, refused=True, work=f"refused, handed in {student.submitted}: {refusal}")
 
 
 def read_roll(folder: Path) -> Roll:
@@ -76,7 +76,8 @@ def read_roll(folder: Path) -> Roll:
 
 def _completed(roll: Roll, results: Path) -> Roll:
     """The first release's rolls name neither the work nor the automatic checks. Its results do."""
-    manual, automatic, standings = {check.id for check in roll.manual}, {}, []
+    manual, standings = {check.id for check in roll.manual}, []
+    automatic: dict[str, Check] = {}
     for standing in roll.standings:
         student, path = standing.student, results / f"{standing.student.stem}.json"
         if standing.refused or not student.has_files:

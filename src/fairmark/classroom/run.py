@@ -84,7 +84,8 @@ class Run:
         self.provided, self.provenance = provided, provenance
         # The marks are read beside the work as it was, since that is what they were given for.
         self.outcomes = [Outcome(self._before(entry.student)) for entry in download.entries]
-        self.marks = update_marks(folder.path, self._roll())
+        self.before = self._roll()
+        self.marks = update_marks(folder.path, self.before)
         self.feedback = Feedback(self.blank)
         self.removed: list[str] = []
         self.graded = self.kept = 0
@@ -159,7 +160,7 @@ class Run:
         try:
             return entry.read(self.provided)
         except SubmissionRefused as error:
-            return Outcome(without_work(entry.student), str(error))
+            return Outcome(without_work(entry.student, str(error)), str(error))
 
     def tabulate(self) -> Summary:
         """Write the roll and `grades.csv` as things stand."""
@@ -189,9 +190,15 @@ class Run:
     def finish(self) -> Summary:
         from fairmark.views.report import report
 
+        pairs = zip(self.before.standings, self.outcomes, strict=True)
+        if any(old.work and old.work != new.standing.work for old, new in pairs):
+            # Marks that were saved during the run are for the earlier work too.
+            notices, self.marks = self.marks.notices, update_marks(self.folder.path, self.before)
+            self.marks.notices = list(dict.fromkeys(notices + self.marks.notices))
         summary = self.tabulate()
         questions = {grade.student.id: grade.question for grade in summary.grades if grade.question}
-        summary.marks_problems += ask_to_confirm(self.folder.path, summary.roll, questions)
+        if questions or self.marks.has_questions:
+            summary.marks_problems += ask_to_confirm(self.folder.path, summary.roll, questions)
         summary.moves = find_moves(self.folder, summary.roll)
         write_atomically(self.folder.report, report(summary, self.folder.result))
         log_moves(self.folder, summary.moves)

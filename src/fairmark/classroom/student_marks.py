@@ -14,10 +14,11 @@ OVERRIDE = "override"  # Stands where a check's id would, for a mark that is the
 
 class Mark(msgspec.Struct, frozen=True):
     points: Decimal | None  # None excuses the student, and is only for the override.
-    work: str = ""  # The `Standing.work` that it was given for. If empty, whichever is read first.
+    # The `Standing.work` that it was given for, or as much of its start as was known at the time.
+    work: str = ""
 
     def is_for(self, standing: Standing) -> bool:
-        return self.work in ("", standing.work)
+        return standing.work.startswith(self.work)
 
 
 @dataclass(slots=True)
@@ -34,6 +35,7 @@ class Marks:
     students: dict[str, StudentMarks] = field(default_factory=dict)  # By id.
     problems: list[str] = field(default_factory=list)  # Nothing is exported until these are mended.
     notices: list[str] = field(default_factory=list)  # Chiefly what was entered and is not used.
+    has_questions: bool = False  # Whether there is a place for confirmations.
     is_unreadable: bool = False  # Then nobody's grade is known.
 
 
