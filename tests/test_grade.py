@@ -167,6 +167,28 @@ def test_damaged_files_are_made_again(grade, trio, out):
     assert {path: path.read_bytes() for path in whole} == whole
 
 
+@pytest.mark.slow
+def test_a_late_only_download_and_a_held_result(grade, toy, subs, out, toy_source):
+    with (toy / "graders/toy/test_toy.py").open("a") as grader:
+        grader.write(
+            '\n@check("double", points=1, extra=True)\ndef test_honest(student):\n    """It is no table."""\n'
+            "    from fairmark import hold_for_review\n\n"
+            '    if student.double(3) != 6:\n        hold_for_review("It looks like a table.")\n'
+        )
+    as_zip(subs.parent, {"toy_a_attempt_2031-03-06-10-00-00_toy.py": toy_source()}).rename(subs)
+    grade("--deadline", "2031-03-04", "--timezone", "UTC", "--late-penalty", 25)
+    (out / "marks.csv").write_text("student,test_essay,override,extension\na,2,,\n")
+    subs.unlink()
+    hand_in(subs, {"b": toy_source(SQUARES), "c": toy_source()})
+    for _ in range(2):
+        said = grade()
+        assert "b: double: It looks like a table." in said
+        assert "without a time of handing in: b, c." in said
+        assert column(out, "score") == {"a": "7", "b": "", "c": "11"}
+        assert column(out, "status") == {"a": "graded", "b": "held", "c": "needs_marks"}
+    assert "like a table" not in (out / "feedback/b.html").read_text()
+
+
 def test_a_student_who_is_dropped_or_is_refused_keeps_no_stale_score(grade, trio, out):
     grade()
     shutil.rmtree(trio / "a")

@@ -21,6 +21,7 @@ from fairmark.errors import SubmissionRefused
 from fairmark.intake.entries import Download, Student, Unplaced
 from fairmark.result import Result
 from fairmark.submission.files import Submission
+from fairmark.text import shorten
 from fairmark.views.feedback import Feedback
 
 
@@ -55,6 +56,13 @@ class Summary:
     def warnings(self) -> list[str]:
         if self.roll.late and not any(grade.student.submitted for grade in self.grades):
             return ["This download gives no times, so the deadline applies to nobody."]
+        students = (grade.student for grade in self.grades if grade.override is None)
+        if self.roll.late and (
+            untimed := [each.id for each in students if each.has_files and not each.submitted]
+        ):
+            return [
+                f"No late penalty applies without a time of handing in: {shorten(', '.join(untimed), 300)}."
+            ]
         return []
 
 
