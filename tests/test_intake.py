@@ -73,6 +73,32 @@ def test_canvas_uploads_of_one_name(intake):
     assert [files["lab.py"] for files in files_of(download).values()] == ["new", "new", "exact"]
     assert unplaced(download) == ["a_1_99_lab.py"]
     assert "lab.py and lab-1.py" in students_of(download)["3"].notes[0]
+    assert [len(entry.read(()).unread) for entry in download.entries] == [0, 0, 1]
+
+
+def test_canvas_keeps_an_expected_name_that_ends_in_a_number(tmp_path):
+    files = {"a_1_5_hw-1.py": "a", "b_2_6_hw-1-2.py": "b"}
+    download = read_download(as_zip(tmp_path, files), expected=["hw-1.py"])
+    assert files_of(download) == {"1": {"hw-1.py": "a"}, "2": {"hw-1.py": "b"}}
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["group_1_4101_88002_lab.py", "group_2_4102_88003_lab.py", "group_3_LATE_4103_88004_lab.py"],
+        ["red_1_4101_88002_lab.py", "blue_1_4102_88003_lab.py"],
+        ["team_2031_4101_88002_lab.py", "team_2032_4102_88003_lab.py"],
+        ["team_7_4101_88002_lab.py"],
+        ["team_2031_4101_88002_lab.py", "pat_4102_88003_2_lab.py", "sam_4103_88004_lab.py"],
+        ["pat_4101_88002_20311234_lab.py", "sam_4102_88003_20311299_lab.py"],
+        ["pat_4101_88002_1_lab.py", "sam_4102_88003_1_lab.py"],
+        ["group_1_4101_text.html", "group_2_4102_88003_lab.py"],
+    ],
+)
+def test_canvas_numbers_beside_the_ids(intake, names):
+    download = intake(dict.fromkeys(names, ""))
+    assert download.layout == "canvas"
+    assert list(students_of(download)) == ["4101", "4102", "4103"][: len(names)]
 
 
 def test_numbers_that_only_look_like_canvas(intake):
@@ -124,6 +150,72 @@ def test_blackboard(intake):
     assert "has no files" in students["s_a"].notes[0]
     assert students["s_b"].name == "Sample (B)"
     assert unplaced(download) == [f"{attempt('s_a', 3)}_extra.py", f"{attempt('s_a', 3)}_lab.py"]
+
+
+@pytest.mark.parametrize(("word", "colon"), [("poging", ": "), ("尝试", "\uff1a")])
+def test_blackboard_in_other_languages(intake, word, colon):
+    files = {}
+    for user in ("s_a", "s_b"):
+        attempt = f"Lab 2_{user}_{word}_2031-03-04-21-07-55"
+        files |= {f"{attempt}.txt": f"Naam{colon}Sample ({user})\n", f"{attempt}_lab.py": user}
+    assert files_of(intake(files)) == {"s_a": {"lab.py": "s_a"}, "s_b": {"lab.py": "s_b"}}
+
+
+@pytest.mark.parametrize(("last", "is_unread"), [("essay.txt", True), ("util.py", True), ("lab.py", False)])
+def test_a_blackboard_attempt_that_only_adds_a_file(intake, last, is_unread):
+    files = {"L_a_attempt_2031-03-04-21-07-55_lab.py": "", f"L_a_attempt_2031-03-04-21-09-00_{last}": ""}
+    [entry] = intake(files).entries
+    assert any("lab.py is only in" in cause for cause in entry.read(()).unread) == is_unread
+
+
+@pytest.mark.parametrize("joint", ["/", "_"])
+@pytest.mark.parametrize(
+    ("handed_in", "returned"),
+    [
+        ("Adjuntos del envio", "Adjuntos al comentario"),
+        ("提出物の添付ファイル", "フィードバックの添付ファイル"),
+    ],
+)
+def test_sakai_never_grades_what_staff_returned(intake, joint, handed_in, returned):
+    paths = {
+        f"Sample, A(a)|{handed_in}|lab.py": "a",
+        f"Sample, A(a)|{returned}|lab.py": "the instructor's",
+        f"Sample, B(b)|{returned}|lab.py": "the instructor's",
+    }
+    download = intake({f"Lab/{path.replace('|', joint)}": text for path, text in paths.items()})
+    assert files_of(download) == {"a": {"lab.py": "a"}, "b": {}}
+
+
+def test_sakai_in_an_unknown_language(intake):
+    files = {"L/S, A(a)/Skil/lab.py": "a", "L/S, A(a)/Svar/": "", "L/S, B(b)/Skil/": ""}
+    assert files_of(intake(files)) == {"a": {"lab.py": "a"}, "b": {}}
+    with pytest.raises(FairmarkError, match="without the feedback attachments"):
+        intake(files | {"L/S, B(b)/Svar/lab.py": "the instructor's"})
+
+
+@pytest.mark.parametrize("form", ["5f0c1a2b-0000-4000-8000-00000000000{} anónimo", "00000000{} (anonymous)"])
+def test_sakai_anonymous(intake, form):
+    folders = [form.format(number) for number in (1, 2)]
+    files = {f"L/{folder}/Adjuntos del envio/lab.py": "" for folder in folders}
+    students = students_of(intake(files | {"L/grades.csv": ""}))
+    assert {each.id: each.aliases for each in students.values()} == {f.split()[0]: (f,) for f in folders}
+
+
+@pytest.mark.parametrize("suffix", [".tar.gz", ".rar", ".7z", ".docx", ".py.html"])
+@pytest.mark.parametrize(
+    "form",
+    [
+        "{}",
+        "{}/work",
+        "sample_{0}_8{0}_work",
+        "Sample_{}_assignsubmission_file_work",
+        "Lab_{}_attempt_2031-03-04-21-07-55_work",
+        "Lab/Sample, A({})/Submission attachment(s)/work",
+    ],
+)
+def test_any_kind_of_file_makes_a_student(intake, form, suffix):
+    download = intake({form.format(11) + ".py": "", form.format(22) + suffix: "?"})
+    assert {each.id: each.has_files for each in students_of(download).values()} == {"11": True, "22": True}
 
 
 @pytest.mark.parametrize("joint", ["/", "_"])
@@ -216,7 +308,7 @@ def test_folders_files_and_zips(intake, wrapper):
         "c.d.pdf": "report",
         "e.zip": zipped({"lab.py": "e"}),
         "empty/": "",
-        "f.rar": "",
+        "f.csv": "",
         "lab.py": "the starter",
         ".DS_Store": "",
     }
@@ -229,7 +321,7 @@ def test_folders_files_and_zips(intake, wrapper):
         "e": {"e/lab.py": "e"},
         "empty": {},
     }
-    assert unplaced(download) == [wrapper + name for name in ("007.zip", "f.rar", "lab.py")]
+    assert unplaced(download) == [wrapper + name for name in ("007.zip", "f.csv", "lab.py")]
 
 
 def test_a_class_of_one_is_not_a_wrapper(intake):

@@ -17,6 +17,18 @@ Student,ID,SIS User ID,SIS Login ID,Section,Quiz (3106),A toy (3107)
 """
 
 
+def canvas_upload(*grades):
+    people = [
+        '"Sample, A",4101,00417,sample-a',
+        '"Sample, A",4102,00418,sample-b',
+        '"Sample, C",4103,00419,other-c',
+    ]
+    rows = [f"{person},S1,{grade}\n" for person, grade in zip(people, grades, strict=True) if grade != ""]
+    return "Student,ID,SIS User ID,SIS Login ID,Section,A toy (3107)\nPoints Possible,,,,,12.00\n" + "".join(
+        rows
+    )
+
+
 @pytest.fixture
 def right(toy_source):
     return toy_source()
@@ -70,19 +82,19 @@ def test_canvas_with_a_bad_zip_and_a_late_arrival(instructor, tmp_path, right, w
     instructor.grade(as_zip(tmp_path, files | {"stray.txt": ""}))
     assert "stray.txt" in instructor.said
     sheet = CANVAS.format("", "", "")
-    assert instructor.export("canvas", sheet) == sheet
+    assert instructor.export("canvas", sheet) == canvas_upload("", "", "")
     assert "waiting for manual marks (1):\n  4101" in instructor.said
 
     instructor.enter("essay", {"4101": "1.5"})
     instructor.enter("override", {"4102": "6"})
-    assert instructor.export("canvas", sheet) == CANVAS.format(11.5, 6, "")
+    assert instructor.export("canvas", sheet) == canvas_upload(11.5, 6, "")
     assert instructor.table("score", "status") == [("11.5", "graded"), ("6", "graded")]
 
     entered = instructor.marks.read_bytes()
     instructor.grade(as_zip(tmp_path, files | {"samplec_LATE_4103_803_toy.py": wrong}))
     assert instructor.marks.read_bytes() == entered + b"4103,samplec,,,,\r\n"
     instructor.enter("essay", {"4103": "2"})
-    assert instructor.export("canvas", sheet) == CANVAS.format(11.5, 6, 9)
+    assert instructor.export("canvas", sheet) == canvas_upload(11.5, 6, 9)
 
 
 def test_moodle(instructor, tmp_path, right, wrong):
@@ -116,12 +128,14 @@ def test_blackboard(instructor, tmp_path, right, wrong):
             f"{attempt}_toy.py": source,
         }
     sheet = (
-        '"Last Name"\t"Username"\t"Total [Total Pts: up to 12 Score] |1"\t"HW [Total Pts: 12 Score] |2"\r\n'
+        '"Last Name"\t"Username"\t"Total [Total Pts: up to 12 Score] |1"\t"toy [Total Pts: 12 Score] |2"\r\n'
         '"É"\t"s_a"\t""\t"{}"\r\n"É"\t"s_b"\t""\t"{}"\r\n'
     )
     instructor.grade(as_zip(tmp_path, files), *LATE)
     instructor.enter("essay", {"s_a": "1", "s_b": "1"})
-    assert instructor.export("blackboard", sheet.format("Needs Grading", ""), "utf-16") == sheet.format(11, 8)
+    assert instructor.export("blackboard", sheet.format("Needs Grading", ""), "utf-16") == (
+        '"Last Name"\t"Username"\t"toy [Total Pts: 12 Score] |2"\r\n"É"\t"s_a"\t"11"\r\n"É"\t"s_b"\t"8"\r\n'
+    )
     assert instructor.table("raw", "penalty", "score") == [("11", "0", "11"), ("11", "3", "8")]
 
 
@@ -145,7 +159,7 @@ def test_a_gradescope_group_goes_to_canvas(instructor, tmp_path, right):
     files = {"export/submission_metadata.yml": metadata, "export/submission_7/toy.py": right}
     instructor.grade(as_zip(tmp_path, files), *LATE)
     instructor.enter("essay", {"00417": "2", "00419": "1"})
-    assert instructor.export("canvas", CANVAS.format("", "", "")) == CANVAS.format(9, "", 8)
+    assert instructor.export("canvas", CANVAS.format("", "", "")) == canvas_upload(9, "", 8)
 
 
 def test_clones_go_to_canvas(instructor, tmp_path, right, wrong):
@@ -154,5 +168,5 @@ def test_clones_go_to_canvas(instructor, tmp_path, right, wrong):
         files |= {f"toy-{login}/toy.py": source, f"toy-{login}/.git/HEAD": ""}
     instructor.grade(as_folder(tmp_path, files))
     instructor.enter("essay", {"toy-sample-a": "0", "toy-other-c": "0", "toy-auditor": "0"})
-    assert instructor.export("canvas", CANVAS.format("", "", "")) == CANVAS.format(10, "", 7)
+    assert instructor.export("canvas", CANVAS.format("", "", "")) == canvas_upload(10, "", 7)
     assert "no such id (1):\n  toy-auditor" in instructor.said

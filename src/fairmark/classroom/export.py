@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import ROUND_HALF_UP, Decimal
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from fairmark.classroom.gradebooks import GRADEBOOKS, Gradebook
 from fairmark.classroom.grades import STATUSES, Grade
 from fairmark.classroom.matching import Matches, match_rows
 from fairmark.classroom.roll import Roll
-from fairmark.classroom.sheet import Sheet, label, parse_number, read_sheet
+from fairmark.classroom.sheet import Row, Sheet, label, parse_number, read_sheet
 from fairmark.errors import FairmarkError
 from fairmark.text import number
 
@@ -36,17 +36,18 @@ def export(
     book, source = GRADEBOOKS[platform], GRADEBOOKS.get(roll.layout)
     if source and source.has_private_ids and source is not book:
         raise FairmarkError(f"This class has {source.name}'s ids, which mean nothing to {book.name}.")
+    is_own = source is book
     wanted = {"graded", "excused" if book.excused else "", "needs_marks" if unfinished else ""}
     if path is None:
         students = [grade.student for grade in grades if grade.status in wanted]
-        sheet = book.blank(roll, students, heading)
-        column = next(iter(sheet.columns("grade")), len(sheet.header.cells) - 1)
+        sheet = book.blank(students, heading or roll.title, roll.max_score, is_own)
+        column = len(sheet.header.cells) - 1
         own_rows = sheet.rows[len(sheet.rows) - len(students) :]
         matches = Matches({student.id: [row] for student, row in zip(students, own_rows, strict=True)})
     else:
         sheet = _read(path, book, heading)
         column = _choose_column(path, sheet, book, roll, heading)
-        matches = match_rows(sheet, book, roll)
+        matches = match_rows(sheet, book, [each.student for each in roll.standings], is_own)
         if grades and not matches.rows and not matches.doubts:
             raise FairmarkError(
                 f"Nobody in the class is in {path}. The class has ids such as {grades[0].student.id!r}. "
@@ -55,9 +56,8 @@ def export(
 
     maximum = book.maximum(sheet, column)
     limit = _limit(maximum, sheet.header[column], roll, scale)
-    numbers = (maximum, *(row[column] for row in sheet.rows))
-    point = "," if any(re.fullmatch(r"\d+,\d\d?", text) for text in numbers) else "."
-    filled, remarks = 0, defaultdict(list)
+    point = book.decimal_mark(sheet, column) or "."
+    filled, remarks = [], defaultdict(list)
     for grade in grades:
         student = grade.student
         who = f"{student.id} ({student.name})" if student.name else student.id
@@ -79,10 +79,36 @@ def export(
         if not grade.is_final:
             remarks["Exported unfinished, with nothing for the manual marks still owed"].append(who)
         for row in matches.rows[student.id]:
+            if _is_another_grade(row[column], cell, book):
+                remarks["Replaced a grade that was in the sheet"].append(
+                    f"{who}: {row[column]} is now {cell}"
+                )
             row[column] = cell
-            filled += 1
+            filled.append(row.line)
     spare = {"In the sheet, with no submission": matches.spare} if matches.spare else {}
-    return Export(sheet, sheet.header[column], filled, {**remarks, **spare})
+    upload = sheet
+    if not book.skips_stale_rows:
+        upload = _cut(sheet, book.upload_columns(sheet, column), matches.listed.difference(filled))
+    return Export(upload, sheet.header[column], len(filled), {**remarks, **spare})
+
+
+def _is_another_grade(old: str, new: str, book: Gradebook) -> bool:
+    try:
+        return parse_number(old) != parse_number(new)
+    except ValueError:
+        return old != new and (any(map(str.isdigit, old)) or old.upper() == book.excused != "")
+
+
+def _cut(sheet: Sheet, columns: list[int], lines: set[int]) -> Sheet:
+    """The sheet with only these columns and without these lines, so that an upload reverts nothing."""
+
+    def narrow(row: Row) -> Row:
+        return (
+            row if columns == list(range(len(sheet.header.cells))) else Row([row[each] for each in columns])
+        )
+
+    rows = [narrow(row) for row in sheet.rows if row.line not in lines]
+    return replace(sheet, header=narrow(sheet.header), rows=rows)
 
 
 def _read(path: Path, book: Gradebook, heading: str | None) -> Sheet:
@@ -104,15 +130,20 @@ def _choose_column(path: Path, sheet: Sheet, book: Gradebook, roll: Roll, headin
     offered = book.grade_columns(sheet)
     titles = {column: _title(sheet.header[column]) for column in offered}
     if heading is not None:
+        part = re.compile(rf"(?<!\d){re.escape(label(heading))}(?!\d)")  # `Quiz 1` is not `Quiz 10`.
         chosen = (
             sheet.columns(heading)
             or [column for column in offered if titles[column] == label(heading)]
-            or [column for column in offered if label(heading) in label(sheet.header[column])]
+            or [column for column in offered if part.search(label(sheet.header[column]))]
         )
     else:
         ours = (label(roll.title), label(roll.assignment))
-        chosen = [column for column in offered if titles[column] in ours] or offered
-    if len(chosen) != 1 or chosen[0] in book.id_columns(sheet, roll):
+        chosen = [column for column in offered if book.is_for_one_assignment or titles[column] in ours]
+    # The other columns of an upload are the platform's own, such as names and ids.
+    reserved = (
+        [each for each in book.upload_columns(sheet, offered[0]) if each not in offered] if offered else []
+    )
+    if len(chosen) != 1 or chosen[0] in (*reserved, *book.id_columns(sheet, is_own=False)):
         shown = chosen if len(chosen) > 1 else offered or range(len(sheet.header.cells))
         choices = ", ".join(repr(sheet.header[column]) for column in shown)
         raise FairmarkError(f"Say which column of {path} takes the grades, with --column. It has {choices}.")

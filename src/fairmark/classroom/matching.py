@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 from fairmark.classroom.directory import Directory
 from fairmark.classroom.gradebooks import Gradebook
-from fairmark.classroom.roll import Roll
-from fairmark.classroom.sheet import Row, Sheet, label
+from fairmark.classroom.sheet import Row, Sheet
+from fairmark.intake.entries import Student
 
 # How a row came to be taken for a student's, surest first.
 BY_TEAM, BY_ID, BY_TIDIED_ID = range(3)
@@ -17,28 +17,26 @@ class Matches:
     rows: dict[str, list[Row]] = field(default_factory=dict)  # By student id. A team has several.
     doubts: dict[str, str] = field(default_factory=dict)  # Why a student who may be there has no row.
     spare: list[str] = field(default_factory=list)  # The ids of rows that are nobody's.
+    listed: set[int] = field(default_factory=set)  # The lines that have anyone's id.
 
 
-def match_rows(sheet: Sheet, book: Gradebook, roll: Roll) -> Matches:
+def match_rows(sheet: Sheet, book: Gradebook, everyone: list[Student], is_own: bool) -> Matches:
     matches = Matches()
-    columns = book.id_columns(sheet, roll)
+    columns = book.id_columns(sheet, is_own)
     listed = [row for row in sheet.rows if book.ids(row, columns) and row.cells != sheet.header.cells]
-    students = {each.student.id: each.student for each in roll.standings}
-    directory = Directory(students.values())
-    team_column, teams = book.team_column(sheet, roll), defaultdict(list)
-    for student in students.values():
-        teams[label(student.name)].append(student.id)
+    students = {student.id: student for student in everyone}
+    directory = Directory(everyone)
+    teams = book.teams(sheet, everyone) if is_own else {}
 
     claims: dict[str, dict[int, list[Row]]] = defaultdict(lambda: defaultdict(list))
     for row in listed:
-        # In a download, a team's name has spaces for underscores.
-        if row[team_column] and (team := teams.get(label(row[team_column].replace("_", " ")))):
+        if team := teams.get(row.line):
             for each in team:
                 claims[each][BY_TEAM].append(row)
             continue
         ids = book.ids(row, columns)
         for each in {each for cell in ids for each in directory.find(cell)}:
-            if not book.confirms(row, columns, students[each]):
+            if not book.confirms(row, columns, students[each], is_own):
                 matches.doubts[each] = "the row with that id does not have that name"
             else:
                 is_tidied = {each, *students[each].aliases}.isdisjoint(ids)
@@ -53,5 +51,6 @@ def match_rows(sheet: Sheet, book: Gradebook, roll: Roll) -> Matches:
             matches.doubts[each] = "the id fits more than one person"
         else:
             matches.rows[each] = rows
+    matches.listed = {row.line for row in listed}
     matches.spare = [book.ids(row, columns)[0] for row in listed if row.line not in claimants]
     return matches

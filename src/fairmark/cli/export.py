@@ -39,6 +39,11 @@ def run(args: argparse.Namespace) -> int:
     for own in (args.folder / name for name in (MARKS, ROLL, GRADES)):
         if args.out.exists() and own.exists() and args.out.samefile(own):
             raise FairmarkError(f"That would overwrite {own}. Give another name with --out.")
+    book = GRADEBOOKS[args.to]
+    if args.sheet and args.out.exists() and args.out.samefile(args.sheet) and not book.skips_stale_rows:
+        raise FairmarkError(
+            f"That would overwrite {args.sheet} with a part of it. Give another name with --out."
+        )
     marks = read_marks(args.folder, roll)
     if problems := marks.problems:
         more = [f"... and {len(problems) - MAX_PROBLEMS:,} more."] if len(problems) > MAX_PROBLEMS else []
@@ -56,8 +61,7 @@ def run(args: argparse.Namespace) -> int:
     lines += marks.notices
     if any(not grade.is_final for grade in grades):
         lines.append(f"Enter marks and overrides in {args.folder / MARKS}, then export again.")
-    if args.sheet is None and GRADEBOOKS[args.to].blank_warning:
-        lines.append(GRADEBOOKS[args.to].blank_warning)
+    lines += filter(None, [book.advice, "" if args.sheet else book.blank_warning])
     try:
         write_grades_csv(args.folder, roll, grades)
     except OSError as error:  # It may be open in Excel, which is no reason to fail the export.

@@ -4,12 +4,14 @@ import re
 from collections import defaultdict
 
 from fairmark.intake.tree import Node
-from fairmark.intake.work import Found, Work, head, shared_start
+from fairmark.intake.work import ARCHIVES, Found, Work, head, may_be_work, shared_start
 
-_NAME = re.compile(r"(?P<who>.+?)_attempt_(?P<time>\d{4}(?:-\d\d){5})(?:\.txt|_(?P<file>.+))")
-# A receipt's labels are translated, so only its shape is relied on.
-_PERSON = re.compile(r"[^:\n]+:[ \t]*(?P<name>.*)\((?P<username>[^()\n]+)\)")
-_RENAMED = re.compile(r"^\t[^:\n]+: (?P<original>.+?)\r?\n\t[^:\n]+: (?P<stored>.+?)\r?$", re.MULTILINE)
+# The word `attempt` and a receipt's labels are translated, so only their shape is relied on.
+_NAME = re.compile(
+    r"(?P<who>.+?(?:(?=_attempt_)|_.+?))_[^_\d]+_(?P<time>\d{4}(?:-\d\d){5})(?:\.txt|_(?P<file>.+))"
+)
+_PERSON = re.compile(r"[^:\n]+[:\uff1a][ \t]*(?P<name>.*)\((?P<username>[^()\n]+)\)")
+_RENAMED = re.compile(r"(?m)^\t.+?[:\uff1a] ?(?P<original>.+?)\r?\n\t.+?[:\uff1a] ?(?P<stored>.+?)\r?$")
 
 
 def recognise(nodes: list[Node]) -> int:
@@ -46,5 +48,14 @@ def place(nodes: list[Node], found: Found) -> None:
         for other, attempt in by_time.items():
             if other > time:
                 work.notes.append(f"The attempt of {other} has no files, so that of {time} was graded.")
-            for node in attempt.parts.values():
+            for name, node in attempt.parts.items():
                 found.leave(node, "It belongs to an earlier attempt.")
+                if may_be_work(node) and not _replaces(work, name, name in found.expected):
+                    work.unread.append(f"{name} is only in the attempt of {other}, which was not graded.")
+
+
+def _replaces(last: Work, name: str, is_expected: bool) -> bool:
+    """Whether the last attempt stands in for an earlier one's code. It may only add a forgotten file."""
+    if is_expected:
+        return any(other == name or other.lower().endswith(ARCHIVES) for other in last.parts)
+    return any(map(may_be_work, last.parts.values()))

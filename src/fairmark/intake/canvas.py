@@ -2,28 +2,34 @@
 
 import re
 from collections import defaultdict
+from statistics import median
 
 from fairmark.intake.tree import Node
-from fairmark.intake.work import Found, Work
+from fairmark.intake.work import ARCHIVES, CODE, Found, Work
 
+_FILE = r"_(?:(?P<attachment>[1-9]\d*)_(?P<file>.+)|(?P<typed>text|link)\.html)"
 _NAME = re.compile(
-    r"(?:(?P<late_anon>(?i:late_))?(?P<anon>anon_[A-Za-z0-9]+)|(?P<name>.*?)(?P<late>(?i:_late))?_(?P<id>\d+))"
-    r"_(?:(?P<attachment>\d+)_(?P<file>.+)|(?P<typed>text|link)\.html)"
+    r"(?:(?P<late_anon>(?i:late_))?(?P<anon>anon_[A-Za-z0-9]+)|(?P<name>.*?)(?P<late>(?i:_late))?_(?P<id>[1-9]\d*))"
+    + _FILE
 )
+# The same, for a name that ends in a number, such as `group_1`.
+_NUMBERED_NAME = re.compile(_NAME.pattern.replace("<name>.*?", r"<name>.*?_\d+"))
 # What Canvas puts before the extension when a student uses a name again.
 _REPEAT = re.compile(r"(?<=.)-(\d{1,2}|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12})(?=(\.tar)?\.\w+$)")
 
+Named = list[tuple[re.Match[str], Node]]
+
 
 def recognise(nodes: list[Node]) -> int:
-    matches = [match for node in nodes if not node.is_dir and (match := _NAME.fullmatch(node.name))]
-    # In `pat_2031_03_lab.py` and `sam_2031_03_lab.py` the numbers only look like ids.
-    people = {(match["id"], match["name"]) for match in matches if match["id"]}
-    return len(matches) if len({user for user, _ in people}) > 0.9 * len(people) or not people else 0
+    named = [(match, node) for node in nodes if not node.is_dir and (match := _NAME.fullmatch(node.name))]
+    # In `pat_2031_10_lab.py` and `sam_2031_10_lab.py` the numbers only look like ids.
+    people = {(match["id"], match["name"]) for match, _ in _settle_ids(named) if match["id"]}
+    return len(named) if len({user for user, _ in people}) > 0.9 * len(people) or not people else 0
 
 
 def place(nodes: list[Node], found: Found) -> None:
-    matches = found.matching(_NAME, nodes)
-    for match, node in sorted(matches, key=lambda pair: int(pair[0]["attachment"] or 0)):
+    named = _settle_ids(found.matching(_NAME, nodes))
+    for match, node in sorted(named, key=lambda pair: int(pair[0]["attachment"] or 0)):
         work = found.work(match["id"] or match["anon"], match["name"] or "")
         work.flagged_late |= bool(match["late"] or match["late_anon"])
         if match["typed"]:
@@ -36,18 +42,47 @@ def place(nodes: list[Node], found: Found) -> None:
         _restore_names(work, found)
 
 
+def _settle_ids(named: Named) -> Named:
+    """Of three numbers in a row, the first may end a group's name, or the last may start the file's.
+
+    Compare `group_1_4101_88002_lab.py` with `pat_4101_88002_1_lab.py`. The rest of the download decides.
+    """
+    others = {}
+    for match, node in named:
+        other = _NUMBERED_NAME.fullmatch(node.name)
+        if other and other["name"] == f"{match['name']}_{match['id']}":
+            others[node.name] = other
+    sure = [int(match["attachment"]) for match, node in named if match["file"] and node.name not in others]
+    usual = median(sure) if sure else 0
+    people = {(match["id"], match["name"]) for match, node in named if node.name in others}
+    # People have one id for each name. `team_1`, `team_2` and `red_1` do not.
+    are_groups = any(len(set(side)) < 0.9 * len(people) for side in zip(*people, strict=True))
+
+    def choose(match: re.Match[str], other: re.Match[str]) -> re.Match[str]:
+        if usual and other["file"]:  # Attachments are numbered in order of upload, so a class's lie close.
+            return min(match, other, key=lambda each: abs(int(each["attachment"]) - usual))
+        is_too_short = len(match["id"]) <= 2 and len(other["id"]) >= 4
+        return other if are_groups or is_too_short else match
+
+    return [
+        (choose(match, others[node.name]) if node.name in others else match, node) for match, node in named
+    ]
+
+
 def _restore_names(work: Work, found: Found) -> None:
     """Make `lab-1.py` into `lab.py` again. The parts are in order of upload."""
     repeats = defaultdict(list)
     for name in work.parts:
-        repeats[_REPEAT.sub("", name)].append(name)
+        repeats[name if name in found.expected else _REPEAT.sub("", name)].append(name)
     for plain, names in repeats.items():
         if len(names) > 1 and plain not in found.expected:
             continue  # `part-1.txt` and `part-2.txt` are the student's own names.
         chosen = plain if plain in names else names[-1]
         if len(names) > 1:
             work.notes.append(f"Handed in {' and '.join(names)}; {chosen} was taken for {plain}.")
-        if chosen.endswith((".py", ".ipynb")):
+        if chosen != names[-1]:
+            work.unread.append(f"{names[-1]} was uploaded after {plain}, and may be meant to replace it.")
+        if chosen.endswith(CODE):
             work.parts[plain] = work.parts.pop(chosen)
-        elif not chosen.lower().endswith(".zip"):
+        elif not chosen.lower().endswith(ARCHIVES):
             work.parts[plain] = work.parts[chosen]  # Their code may open it by either name.

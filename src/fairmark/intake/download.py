@@ -28,7 +28,6 @@ MAX_WRAPPERS = 3
 
 # What Windows, macOS or Linux would refuse in a file's name, hide or change.
 _UNSAFE = re.compile(r'[<>:"/\\|?*\x00-\x1f]|^[. ]|[. ]$|^(con|prn|aux|nul|com\d|lpt\d)($|\.)', re.IGNORECASE)
-_OTHER_ARCHIVES = (".rar", ".7z", ".tar", ".tgz", ".tar.gz")
 
 
 def read_download(path: Path, skip: Iterable[Path] = (), expected: Collection[str] = ()) -> Download:
@@ -92,8 +91,6 @@ def _student(student: str, work: Work, is_distinct: bool) -> Student:
     if not is_distinct or _UNSAFE.search(student) or not 0 < len(student.encode()) <= 100:
         readable = re.sub(r"[^\w-]+", "_", student)[:24]
         stem = f"{readable}-{hashlib.sha256(student.encode()).hexdigest()[:10]}"
-    archives = [name for name in work.parts if name.lower().endswith(_OTHER_ARCHIVES)]
-    notes = [*work.notes, *(f"{name} was not unpacked: only zips are." for name in archives)]
     return Student(
         id=student,
         stem=stem,
@@ -103,7 +100,7 @@ def _student(student: str, work: Work, is_distinct: bool) -> Student:
         submitted=work.submitted,
         flagged_late=work.flagged_late,
         has_files=bool(work.parts),
-        notes=tuple(map(printable, notes)),
+        notes=tuple(map(printable, work.notes)),
     )
 
 

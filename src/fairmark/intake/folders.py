@@ -1,10 +1,13 @@
-"""No platform: a folder, a cloned repository, a zip or one file for each student, named by their id."""
+"""No platform: a folder, a cloned repository, an archive or one file for each student, named by their id."""
 
-from pathlib import PurePosixPath
+import re
 
 from fairmark.errors import FairmarkError
 from fairmark.intake.tree import Node
 from fairmark.intake.work import Found, may_be_work, names_in, shared_start
+
+# What students hand in by mistake for their code. Such a student is in the class all the same.
+_DOCUMENT = re.compile(r"(?i)[^.~].*\.(docx?|odt|rtf|pages|pdf|html?|(py|ipynb)\.\w+)")
 
 
 def place(nodes: list[Node], found: Found) -> None:
@@ -16,7 +19,8 @@ def place(nodes: list[Node], found: Found) -> None:
             "Use `fairmark check`, or name the folder that holds a folder for each student."
         )
     # `pat.pdf` goes with `pat.py`.
-    singles = {_stem(node) for node in nodes if not node.is_dir and may_be_work(node)}
+    files = [node for node in nodes if not node.is_dir]
+    singles = {_stem(node) for node in files if may_be_work(node) or _DOCUMENT.fullmatch(node.name)}
     for node in nodes:
         student = node.name if node.is_dir else _stem(node)
         if node.name.startswith(".") or node.name == "__pycache__":
@@ -28,7 +32,7 @@ def place(nodes: list[Node], found: Found) -> None:
         elif node.is_dir or student in singles:
             found.work(student).parts[node.name] = node
         else:
-            found.leave(node, "It is not a folder, a zip, a Python file or a notebook.")
+            found.leave(node, "It is not a folder, an archive, a Python file, a notebook or a document.")
     clones = [name for name, folder in folders.items() if ".git" in names_in(folder)]
     prefix = shared_start(clones, "-")
     if prefix and len(clones) > 1:  # They are named `<assignment>-<login>`.
@@ -37,4 +41,4 @@ def place(nodes: list[Node], found: Found) -> None:
 
 
 def _stem(node: Node) -> str:
-    return PurePosixPath(node.name).stem
+    return re.sub(r"(?i)(\.(tar|py|ipynb))?\.\w+$", "", node.name)

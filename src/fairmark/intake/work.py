@@ -12,7 +12,8 @@ from fairmark.intake.tree import Node
 from fairmark.submission.files import Submission, gather_submission
 from fairmark.text import printable
 
-CODE = (".py", ".ipynb", ".zip")
+CODE = (".py", ".ipynb")
+ARCHIVES = (".zip", ".tar", ".tgz", ".gz", ".bz2", ".xz", ".zst", ".rar", ".7z")
 
 
 @dataclass(slots=True)
@@ -26,6 +27,7 @@ class Work:
     submitted: datetime | None = None
     flagged_late: bool = False
     notes: list[str] = field(default_factory=list)
+    unread: list[str] = field(default_factory=list)  # As in `Submission`.
 
     def set_time(self, text: str) -> None:
         try:
@@ -42,12 +44,14 @@ class Work:
                     part, prefix = node.submission(ignore), f"{name}/" if len(self.parts) > 1 else ""
                     whole.files |= {prefix + path: data for path, data in part.files.items()}
                     whole.notes += part.notes
+                    whole.unread += part.unread
         except (SubmissionRefused, MemoryError):
             raise
         except Exception as error:  # zipfile and its codecs raise many kinds.
             raise SubmissionRefused(f"The files could not be read: {error}") from None
-        if whole.notes and not whole.files:  # A damaged zip is for a person to judge; it is not a zero.
-            raise SubmissionRefused(" ".join(whole.notes))
+        whole.unread += map(printable, self.unread)
+        if not whole.files and (causes := whole.unread or whole.notes):
+            raise SubmissionRefused(" ".join(causes))  # It is for a person to judge, and not a zero.
         return whole
 
 
@@ -85,7 +89,7 @@ class Found:
 
 
 def may_be_work(node: Node) -> bool:
-    return not node.name.startswith(".") and (node.is_dir or node.name.lower().endswith(CODE))
+    return not node.name.startswith(".") and (node.is_dir or node.name.lower().endswith(CODE + ARCHIVES))
 
 
 def names_in(node: Node) -> set[str]:
