@@ -368,6 +368,13 @@ def test_a_bad_zip_refuses_one_student(intake, bad):
     assert second.read(()).files == {"lab.py": b"b"}
 
 
+def test_refused_hand_ins_can_be_told_apart(intake):
+    prints = [
+        intake({"a/work.zip": data, "b/lab.py": ""}).entries[0].fingerprint() for data in ("x", "x", "xy")
+    ]
+    assert prints[0] == prints[1] != prints[2]
+
+
 def test_links_and_the_output_are_not_students(tmp_path):
     folder = as_folder(tmp_path, {"a/lab.py": "", "out/grades.csv": ""})
     (folder / "b").symlink_to(folder / "a")

@@ -44,7 +44,11 @@ def read_download(path: Path, skip: Iterable[Path] = (), expected: Collection[st
         raise FairmarkError(f"There are no submissions in {path}.{example}")
     spellings = Counter(map(_as_file_systems_see, found.works))
     entries = [
-        Entry(_student(student, work, spellings[_as_file_systems_see(student)] == 1), work.read)
+        Entry(
+            _student(student, work, spellings[_as_file_systems_see(student)] == 1),
+            work.read,
+            work.fingerprint,
+        )
         for student, work in sorted(found.works.items())
     ]
     return Download(layout, entries, sorted(found.unplaced, key=lambda each: each.path))

@@ -27,6 +27,8 @@ class Entry:
     # Reads the files, less the provided ones that it is given. It is safe in a forked worker, and
     # raises SubmissionRefused for this student alone.
     read: Callable[[Collection[str]], Submission]
+    # A digest of the files' names and sizes, which tells one refused hand-in from the next.
+    fingerprint: Callable[[], str] = str
 
 
 class Unplaced(msgspec.Struct, frozen=True):

@@ -1,8 +1,10 @@
 """What each layout's reader fills in: who handed in which files."""
 
+import hashlib
 import os
 import re
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -53,6 +55,17 @@ class Work:
         if not whole.files and (causes := whole.unread or whole.notes):
             raise SubmissionRefused(" ".join(causes))  # It is for a person to judge, and not a zero.
         return whole
+
+    def fingerprint(self) -> str:
+        digest, waiting = hashlib.sha256(), sorted(self.parts.items())
+        while waiting:
+            name, node = waiting.pop()
+            with suppress(OSError):  # What cannot be listed is what got the work refused.
+                if node.is_dir:
+                    waiting += [(f"{name}/{child.name}", child) for child in node.children()]
+                else:
+                    digest.update(f"{name!a} {node.size}\n".encode())
+        return digest.hexdigest()
 
 
 @dataclass
