@@ -6,7 +6,7 @@ import zipfile
 import msgspec
 
 from fairmark.classroom.roll import ROLL, Roll, Standing
-from fairmark.intake.entries import Student
+from fairmark.platforms.entries import Student
 
 
 def zipped(files):

@@ -8,7 +8,7 @@ import pytest
 from downloads import as_folder, as_zip, zipped
 
 from fairmark.errors import FairmarkError, SubmissionRefused
-from fairmark.intake.download import read_download
+from fairmark.platforms.download import read_download
 
 
 @pytest.fixture(params=[as_zip, as_folder])

@@ -12,7 +12,7 @@ from fairmark.classroom.marks import read_marks
 from fairmark.classroom.roll import ROLL, Check, ManualCheck, Roll, read_roll
 from fairmark.classroom.run import Run
 from fairmark.errors import FairmarkError, SubmissionRefused
-from fairmark.intake.entries import Download, Entry, Student
+from fairmark.platforms.entries import Download, Entry, Student
 from fairmark.result import CheckResult, Result
 from fairmark.submission.files import Submission
 from fairmark.views.summary import describe

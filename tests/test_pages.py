@@ -12,7 +12,7 @@ from fairmark.classroom.late import LatePolicy
 from fairmark.classroom.roll import ManualCheck, Roll
 from fairmark.classroom.run import Run
 from fairmark.errors import SubmissionRefused
-from fairmark.intake.entries import Download, Entry, Student, Unplaced
+from fairmark.platforms.entries import Download, Entry, Student, Unplaced
 from fairmark.result import CheckResult, Result, Share
 from fairmark.submission.files import Submission
 from fairmark.views.report import histogram, leaders

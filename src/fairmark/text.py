@@ -3,9 +3,28 @@
 import re
 from collections.abc import Iterable
 from decimal import Decimal
+from typing import NamedTuple
 
 # Control characters other than tab and newline, direction overrides, and lone surrogates.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+class Decoded(NamedTuple):
+    text: str
+    encoding: str
+    bom: bytes  # The byte order mark, which is not in the text.
+    is_damaged: bool  # Some bytes fit no encoding, and were replaced.
+
+
+def decode(data: bytes, legacy: str = "windows-1252") -> Decoded:
+    """A file's text, by its byte order mark, else as UTF-8, else in the `legacy` code page."""
+    from bs4.dammit import UnicodeDammit
+
+    read = UnicodeDammit(data, user_encodings=["utf-8", legacy])
+    text, bom = read.unicode_markup or "", data[: len(data) - len(read.detector.markup)]
+    return Decoded(
+        text, read.original_encoding or "utf-8", bom, bool(text) and read.contains_replacement_characters
+    )
 
 
 def printable(text: str) -> str:

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from fairmark.classroom.sheet import write_atomically
 from fairmark.course import Assignment, Course
 from fairmark.errors import FairmarkError, SubmissionRefused
+from fairmark.files import write_atomically
 from fairmark.result import CheckResult, Result
 from fairmark.text import exact_sum, printable
 from fairmark.views import gradescope

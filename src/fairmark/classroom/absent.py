@@ -5,9 +5,9 @@ from collections.abc import Collection
 from msgspec.structs import replace
 
 from fairmark.classroom.roll import Roll
-from fairmark.classroom.sheet import label
 from fairmark.errors import FairmarkError, SubmissionRefused
-from fairmark.intake.entries import Download, Entry
+from fairmark.platforms.entries import Download, Entry
+from fairmark.platforms.sheet import label
 from fairmark.submission.files import Submission
 
 ADVICE = "Grade it into another folder, or give --drop-absent if it is the whole class."

@@ -12,7 +12,7 @@ from fairmark.classroom.run import Outcomes, Run, Summary, is_full
 from fairmark.course import Assignment
 from fairmark.errors import FairmarkError
 from fairmark.grading.grader import Grader
-from fairmark.intake.download import read_download
+from fairmark.platforms.download import read_download
 from fairmark.views.pages import template
 from fairmark.views.progress import Progress
 

@@ -5,8 +5,8 @@ from datetime import datetime
 
 from fairmark.classroom.folder import OutputFolder
 from fairmark.classroom.roll import Roll
-from fairmark.classroom.sheet import write_atomically
-from fairmark.intake.entries import Student
+from fairmark.files import write_atomically
+from fairmark.platforms.entries import Student
 from fairmark.result import Result
 from fairmark.text import number
 

@@ -21,8 +21,9 @@ from fairmark.authoring.samples import (
 from fairmark.classroom.late import LatePolicy
 from fairmark.classroom.marks import MARKS
 from fairmark.classroom.roll import Roll
-from fairmark.classroom.sheet import Row, Sheet, read_sheet, write_atomically
 from fairmark.course import Assignment
+from fairmark.files import write_atomically
+from fairmark.platforms.sheet import Row, Sheet, read_sheet
 from fairmark.text import number
 
 POLICY = LatePolicy(deadline=datetime(2031, 3, 4, 23, 59, tzinfo=UTC), zone="UTC", percent=10)

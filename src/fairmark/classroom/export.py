@@ -6,12 +6,13 @@ from dataclasses import dataclass, replace
 from decimal import ROUND_HALF_UP, Decimal
 from pathlib import Path
 
-from fairmark.classroom.gradebooks import GRADEBOOKS, Gradebook
 from fairmark.classroom.grades import STATUSES, Grade
-from fairmark.classroom.matching import Matches, match_rows
 from fairmark.classroom.roll import Roll
-from fairmark.classroom.sheet import Row, Sheet, label, parse_number, read_sheet
 from fairmark.errors import FairmarkError
+from fairmark.platforms import WITH_SHEETS, platform
+from fairmark.platforms.gradebook import Gradebook
+from fairmark.platforms.matching import Matches, match_rows
+from fairmark.platforms.sheet import Row, Sheet, label, parse_number, read_sheet
 from fairmark.text import number
 
 
@@ -26,14 +27,14 @@ class Export:
 def export(
     roll: Roll,
     grades: list[Grade],
-    platform: str,
+    book: Gradebook,
     path: Path | None = None,
     *,
     heading: str | None = None,
     scale: bool | None = None,
     unfinished: bool = False,
 ) -> Export:
-    book, source = GRADEBOOKS[platform], GRADEBOOKS.get(roll.layout)
+    source = platform(roll.layout).GRADEBOOK if roll.layout in WITH_SHEETS else None
     if source and source.has_private_ids and source is not book:
         raise FairmarkError(f"This class has {source.name}'s ids, which mean nothing to {book.name}.")
     is_own = source is book

@@ -13,9 +13,9 @@ import msgspec
 
 from fairmark.classroom.mark_history import HISTORY
 from fairmark.classroom.roll import REMOVED, RESULTS, ROLL, Check, ManualCheck
-from fairmark.classroom.sheet import write_atomically
 from fairmark.classroom.table import GRADES
 from fairmark.errors import FairmarkError
+from fairmark.files import write_atomically
 from fairmark.result import Result
 from fairmark.submission.files import read_file
 

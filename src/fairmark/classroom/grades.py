@@ -6,7 +6,7 @@ from typing import Literal
 
 from fairmark.classroom.roll import ManualCheck, Roll, Standing
 from fairmark.classroom.student_marks import OVERRIDE, Marks, StudentMarks, review_code
-from fairmark.intake.entries import Student
+from fairmark.platforms.entries import Student
 
 Status = Literal[
     "graded",

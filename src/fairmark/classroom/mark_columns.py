@@ -5,9 +5,9 @@ import re
 from dataclasses import dataclass, field
 
 from fairmark.classroom.roll import Check, Roll
-from fairmark.classroom.sheet import Sheet, as_text, label, words
 from fairmark.classroom.student_marks import OVERRIDE
 from fairmark.errors import FairmarkError
+from fairmark.platforms.sheet import Sheet, as_text, label, words
 from fairmark.text import number, shorten
 
 ADJUSTMENTS = (OVERRIDE, "extension", "comment")

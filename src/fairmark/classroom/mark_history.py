@@ -9,9 +9,9 @@ from pathlib import Path
 import msgspec
 
 from fairmark.classroom.roll import Roll
-from fairmark.classroom.sheet import write_atomically
 from fairmark.classroom.student_marks import Mark, Marks, StudentMarks
 from fairmark.errors import FairmarkError
+from fairmark.files import write_atomically
 
 HISTORY = "marked.json"
 

@@ -6,7 +6,6 @@ from datetime import datetime, timedelta
 from decimal import Decimal
 from pathlib import Path
 
-from fairmark.classroom.directory import Directory, id_as_text
 from fairmark.classroom.late import DAY, parse_time
 from fairmark.classroom.mark_columns import (
     ADJUSTMENTS,
@@ -18,10 +17,12 @@ from fairmark.classroom.mark_columns import (
 )
 from fairmark.classroom.mark_history import note_marks, read_history, tie_to_work
 from fairmark.classroom.roll import REMOVED, RESULTS, ROLL, Roll
-from fairmark.classroom.sheet import Row, Sheet, as_text, label, parse_number, read_sheet, write_atomically
 from fairmark.classroom.student_marks import OVERRIDE, Mark, Marks, StudentMarks
 from fairmark.errors import FairmarkError
-from fairmark.intake.entries import Student
+from fairmark.files import write_atomically
+from fairmark.platforms.directory import Directory, id_as_text
+from fairmark.platforms.entries import Student
+from fairmark.platforms.sheet import Row, Sheet, as_text, label, parse_number, read_sheet
 from fairmark.text import number, shorten
 
 MARKS = "marks.csv"

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from fairmark.classroom.late import LatePolicy
 from fairmark.errors import FairmarkError
-from fairmark.intake.entries import Student
+from fairmark.platforms.entries import Student
 from fairmark.result import Result
 
 ROLL, RESULTS, REMOVED = "roll.json", "results", "removed"

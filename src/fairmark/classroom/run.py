@@ -15,10 +15,10 @@ from fairmark.classroom.folder import CannotWrite, OutputFolder
 from fairmark.classroom.grades import Grade, final_grades
 from fairmark.classroom.marks import ask_to_confirm, update_marks
 from fairmark.classroom.roll import ROLL, Roll, Standing, judged, stored_result, without_work
-from fairmark.classroom.sheet import write_atomically
 from fairmark.classroom.table import write_grades_csv
 from fairmark.errors import SubmissionRefused
-from fairmark.intake.entries import Download, Student, Unplaced
+from fairmark.files import write_atomically
+from fairmark.platforms.entries import Download, Student, Unplaced
 from fairmark.result import Result
 from fairmark.submission.files import Submission
 from fairmark.text import shorten

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from fairmark.classroom.grades import Grade
 from fairmark.classroom.roll import Roll
-from fairmark.classroom.sheet import as_text, write_atomically
+from fairmark.files import write_atomically
+from fairmark.platforms.sheet import as_text
 from fairmark.text import exact_sum, number
 
 GRADES = "grades.csv"

@@ -4,15 +4,15 @@ import argparse
 from pathlib import Path
 
 from fairmark.errors import FairmarkError
+from fairmark.platforms import WITH_SHEETS, platform
 from fairmark.text import plural, printable
 
-PLATFORMS = ("canvas", "moodle", "blackboard", "sakai")
 MAX_PROBLEMS = 20
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", type=Path, metavar="DIR", help="the folder that `grade --out` wrote")
-    parser.add_argument("--to", required=True, type=str.lower, choices=PLATFORMS, help="the platform")
+    parser.add_argument("--to", required=True, type=str.lower, choices=WITH_SHEETS, help="the platform")
     parser.add_argument("--sheet", type=Path, metavar="FILE", help="the platform's own sheet, to fill in")
     parser.add_argument("--out", required=True, type=Path, metavar="FILE", help="the file to upload")
     parser.add_argument("--column", metavar="HEADING", help="the sheet's column for these grades")
@@ -26,12 +26,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from fairmark.classroom.export import export
-    from fairmark.classroom.gradebooks import GRADEBOOKS
     from fairmark.classroom.grades import final_grades
     from fairmark.classroom.marks import MARKS, read_marks
     from fairmark.classroom.roll import ROLL, read_roll
-    from fairmark.classroom.sheet import write_atomically
     from fairmark.classroom.table import GRADES, write_grades_csv
+    from fairmark.files import write_atomically
 
     roll = read_roll(args.folder)
     if args.out.exists() and not args.out.is_file():
@@ -39,7 +38,7 @@ def run(args: argparse.Namespace) -> int:
     for own in (args.folder / name for name in (MARKS, ROLL, GRADES)):
         if args.out.exists() and own.exists() and args.out.samefile(own):
             raise FairmarkError(f"That would overwrite {own}. Give another name with --out.")
-    book = GRADEBOOKS[args.to]
+    book = platform(args.to).GRADEBOOK
     if args.sheet and args.out.exists() and args.out.samefile(args.sheet) and not book.skips_stale_rows:
         raise FairmarkError(
             f"That would overwrite {args.sheet} with a part of it. Give another name with --out."
@@ -50,7 +49,7 @@ def run(args: argparse.Namespace) -> int:
         raise FairmarkError("\n  ".join(["Nothing was exported.", *problems[:MAX_PROBLEMS], *more]))
     grades = final_grades(roll, marks)
     done = export(
-        roll, grades, args.to, args.sheet, heading=args.column, scale=args.scale, unfinished=args.unfinished
+        roll, grades, book, args.sheet, heading=args.column, scale=args.scale, unfinished=args.unfinished
     )
     args.out.parent.mkdir(parents=True, exist_ok=True)
     write_atomically(args.out.resolve(), done.sheet.to_bytes())

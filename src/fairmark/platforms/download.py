@@ -10,20 +10,12 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from fairmark.errors import FairmarkError
-from fairmark.intake import blackboard, canvas, folders, gradescope, moodle, sakai
-from fairmark.intake.entries import Download, Entry, Student
-from fairmark.intake.tree import Node, OnDisk, Zipped, open_tree
-from fairmark.intake.work import Found, Work, may_be_work, names_in
+from fairmark.platforms import PLATFORMS, platform
+from fairmark.platforms.entries import Download, Entry, Student
+from fairmark.platforms.tree import Node, OnDisk, Zipped, open_tree
+from fairmark.platforms.work import Listing, Work, may_be_work, names_in
 from fairmark.text import printable
 
-# Those with the most telling names come first.
-PLATFORMS = {
-    "gradescope": gradescope,
-    "moodle": moodle,
-    "blackboard": blackboard,
-    "sakai": sakai,
-    "canvas": canvas,
-}
 MAX_WRAPPERS = 3
 
 # What Windows, macOS or Linux would refuse in a file's name, hide or change.
@@ -33,46 +25,46 @@ _UNSAFE = re.compile(r'[<>:"/\\|?*\x00-\x1f]|^[. ]|[. ]$|^(con|prn|aux|nul|com\d
 def read_download(path: Path, skip: Iterable[Path] = (), expected: Collection[str] = ()) -> Download:
     """List a class, less the folders in `skip`. `expected` names the assignment's files."""
     try:
-        layout, nodes, found = _find_class(
+        layout, nodes, listing = _find_class(
             open_tree(path), [str(folder.resolve()) for folder in skip], expected
         )
-        PLATFORMS.get(layout, folders).place(nodes, found)
+        platform(layout).place(nodes, listing)
     except (zipfile.BadZipFile, zlib.error, EOFError) as error:
         raise FairmarkError(f"{path} is damaged ({error}). Download it again.") from None
-    if not found.works:
-        example = "".join(f" {each.path}: {each.reason}" for each in found.unplaced[:1])
+    if not listing.works:
+        example = "".join(f" {each.path}: {each.reason}" for each in listing.unplaced[:1])
         raise FairmarkError(f"There are no submissions in {path}.{example}")
-    spellings = Counter(map(_as_file_systems_see, found.works))
+    spellings = Counter(map(_as_file_systems_see, listing.works))
     entries = [
         Entry(
             _student(student, work, spellings[_as_file_systems_see(student)] == 1),
             work.read,
             work.fingerprint,
         )
-        for student, work in sorted(found.works.items())
+        for student, work in sorted(listing.works.items())
     ]
-    return Download(layout, entries, sorted(found.unplaced, key=lambda each: each.path))
+    return Download(layout, entries, sorted(listing.unplaced, key=lambda each: each.path))
 
 
-def _find_class(folder: Node, skip: list[str], expected: Collection[str]) -> tuple[str, list[Node], Found]:
+def _find_class(folder: Node, skip: list[str], expected: Collection[str]) -> tuple[str, list[Node], Listing]:
     """Look through wrapping folders for a platform's layout, else for the level that lists the students."""
-    found, plain = Found(expected), None
+    listing, plain = Listing(expected), None
     for _ in range(MAX_WRAPPERS + 1):
-        nodes = [node for node in found.inside(folder) if not _is_skipped(node, skip)]
+        nodes = [node for node in listing.inside(folder) if not _is_skipped(node, skip)]
         candidates = [node for node in nodes if may_be_work(node)]
-        for layout, platform in PLATFORMS.items():
-            if 2 * platform.recognise(nodes) >= max(1, len(candidates)):
-                return layout, nodes, found
+        for layout in PLATFORMS:
+            if 2 * platform(layout).recognise(nodes) >= max(1, len(candidates)):
+                return layout, nodes, listing
         is_wrapper = len(candidates) == 1 and candidates[0].is_dir and names_in(candidates[0])
         if plain is None and not (is_wrapper and _holds_a_class(candidates[0], expected)):
-            plain = nodes, Found(expected, unplaced=list(found.unplaced))
+            plain = nodes, Listing(expected, unplaced=list(listing.unplaced))
         if not is_wrapper:
             break
         folder = candidates[0]
         for node in nodes:
             if node is not folder:
-                found.leave(node, f"It lies beside {folder.name}, which holds the class.")
-    return "folders", *(plain or ([folder], found))
+                listing.leave(node, f"It lies beside {folder.name}, which holds the class.")
+    return "folders", *(plain or ([folder], listing))
 
 
 def _holds_a_class(folder: Node, expected: Collection[str]) -> bool:

@@ -3,10 +3,10 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
-from fairmark.classroom.directory import Directory
-from fairmark.classroom.gradebooks import Gradebook
-from fairmark.classroom.sheet import Row, Sheet
-from fairmark.intake.entries import Student
+from fairmark.platforms.directory import Directory
+from fairmark.platforms.entries import Student
+from fairmark.platforms.gradebook import Gradebook
+from fairmark.platforms.sheet import Row, Sheet
 
 # How a row came to be taken for a student's, surest first.
 BY_TEAM, BY_ID, BY_TIDIED_ID = range(3)

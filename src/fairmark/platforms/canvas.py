@@ -4,8 +4,12 @@ import re
 from collections import defaultdict
 from statistics import median
 
-from fairmark.intake.tree import Node
-from fairmark.intake.work import ARCHIVES, CODE, Found, Work
+from fairmark.platforms.entries import Student
+from fairmark.platforms.gradebook import Gradebook, text_row
+from fairmark.platforms.sheet import Row, Sheet, label
+from fairmark.platforms.tree import Node
+from fairmark.platforms.work import ARCHIVES, CODE, Listing, Work
+from fairmark.text import number
 
 _FILE = r"_(?:(?P<attachment>[1-9]\d*)_(?P<file>.+)|(?P<typed>text|link)\.html)"
 _NAME = re.compile(
@@ -27,19 +31,19 @@ def recognise(nodes: list[Node]) -> int:
     return len(named) if len({user for user, _ in people}) > 0.9 * len(people) or not people else 0
 
 
-def place(nodes: list[Node], found: Found) -> None:
-    named = _settle_ids(found.matching(_NAME, nodes))
+def place(nodes: list[Node], listing: Listing) -> None:
+    named = _settle_ids(listing.matching(_NAME, nodes))
     for match, node in sorted(named, key=lambda pair: int(pair[0]["attachment"] or 0)):
-        work = found.work(match["id"] or match["anon"], match["name"] or "")
+        work = listing.work(match["id"] or match["anon"], match["name"] or "")
         work.flagged_late |= bool(match["late"] or match["late_anon"])
         if match["typed"]:
-            found.leave(node, "It is typed text or a link, which a person must read.")
+            listing.leave(node, "It is typed text or a link, which a person must read.")
             continue
         if older := work.parts.pop(match["file"], None):
-            found.leave(older, "A later upload has the same name.")
+            listing.leave(older, "A later upload has the same name.")
         work.parts[match["file"]] = node
-    for work in found.works.values():
-        _restore_names(work, found)
+    for work in listing.works.values():
+        _restore_names(work, listing)
 
 
 def _settle_ids(named: Named) -> Named:
@@ -69,13 +73,13 @@ def _settle_ids(named: Named) -> Named:
     ]
 
 
-def _restore_names(work: Work, found: Found) -> None:
+def _restore_names(work: Work, listing: Listing) -> None:
     """Make `lab-1.py` into `lab.py` again. The parts are in order of upload."""
     repeats = defaultdict(list)
     for name in work.parts:
-        repeats[name if name in found.expected else _REPEAT.sub("", name)].append(name)
+        repeats[name if name in listing.expected else _REPEAT.sub("", name)].append(name)
     for plain, names in repeats.items():
-        if len(names) > 1 and plain not in found.expected:
+        if len(names) > 1 and plain not in listing.expected:
             continue  # `part-1.txt` and `part-2.txt` are the student's own names.
         chosen = plain if plain in names else names[-1]
         if len(names) > 1:
@@ -86,3 +90,41 @@ def _restore_names(work: Work, found: Found) -> None:
             work.parts[plain] = work.parts.pop(chosen)
         elif not chosen.lower().endswith(ARCHIVES):
             work.parts[plain] = work.parts[chosen]  # Their code may open it by either name.
+
+
+class CanvasGradebook(Gradebook):
+    name = "Canvas"
+    download = "Grades > Export"
+    id_headings = ("ID", "SIS User ID", "SIS Login ID", "Integration ID")
+    has_private_ids = True
+    excused = "EX"
+
+    def is_header(self, labels: list[str]) -> bool:
+        return "id" in labels and "section" in labels
+
+    def grade_columns(self, sheet: Sheet) -> list[int]:
+        total = re.compile(r"^$|(current|final|override) (score|points|grade)")
+        headings = {column: label(cell) for column, cell in enumerate(sheet.header.cells)}
+        others = [column for column, text in headings.items() if not total.search(text)]
+        assignments = [column for column in others if re.search(r"\(\d+\)$", headings[column])]
+        return assignments or [column for column in others if column > (sheet.column("section") or 0)]
+
+    def upload_columns(self, sheet: Sheet, column: int) -> list[int]:
+        # In the one order that Canvas takes.
+        headings = ("student", "lastname", "firstname", *self.id_headings, "root account", "section")
+        return [each for heading in headings for each in sheet.columns(heading)[:1]] + [column]
+
+    def maximum(self, sheet: Sheet, column: int) -> str:
+        first = sheet.column("student", "lastname") or 0
+        return next((row[column] for row in sheet.rows if "points possible" in label(row[first])), "")
+
+    def blank(self, students: list[Student], title: str, points: float, is_own: bool) -> Sheet:
+        rows = [Row(["Points Possible", "", "", "", "", number(points)])]
+        for student in students:
+            # Another kind of id in the column ID could be a classmate's number in Canvas.
+            ids = [student.id, "", ""] if is_own else ["", student.id, student.id]
+            rows.append(text_row(student.name or student.id, *ids, ""))
+        return Sheet(text_row("Student", *self.id_headings[:3], "Section", title), rows)
+
+
+GRADEBOOK = CanvasGradebook()

@@ -3,9 +3,7 @@
 import codecs
 import csv
 import io
-import os
 import re
-import shutil
 import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -15,6 +13,7 @@ from pathlib import Path
 from typing import Literal
 
 from fairmark.errors import FairmarkError
+from fairmark.text import decode
 
 MAX_BYTES = 100 * 2**20
 MAX_ROWS_ABOVE_HEADER = 30
@@ -104,18 +103,15 @@ class Sheet:
 
 def read_sheet(path: Path, is_header: Callable[[list[str]], bool], header: str) -> Sheet:
     """Read the sheet whose header is the first row with labels that pass `is_header`, or as `header` says."""
-    from bs4 import UnicodeDammit
-
     if path.stat().st_size > MAX_BYTES:
         raise FairmarkError(f"{path} is larger than {MAX_BYTES // 2**20} MB, the limit for a sheet.")
     data = path.read_bytes()
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise FairmarkError(f"{path} is a workbook or a zip. Save the sheet as CSV UTF-8.")
-    decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
-    text = decoded.unicode_markup or ""
-    if "\0" in text or (text and decoded.contains_replacement_characters):
+    decoded = decode(data)
+    if "\0" in decoded.text or decoded.is_damaged:
         raise FairmarkError(f"{path} is not text in a known encoding. Save the sheet as CSV UTF-8.")
-    lines = list(io.StringIO(text, newline=""))
+    lines = list(io.StringIO(decoded.text, newline=""))
     csv.field_size_limit(MAX_BYTES)  # A Moodle worksheet can hold a whole essay in a cell.
     for delimiter in ",;\t|":
         top = islice(csv.reader(lines, delimiter=delimiter, skipinitialspace=True), MAX_ROWS_ABOVE_HEADER)
@@ -130,8 +126,8 @@ def read_sheet(path: Path, is_header: Callable[[list[str]], bool], header: str) 
                     delimiter,
                     quote_all=as_saved.count('"') >= 2 * len(cells),
                     newline=as_saved[len(as_saved.rstrip("\r\n")) :] or "\r\n",
-                    encoding=decoded.original_encoding or "utf-8",
-                    bom=data[: len(data) - len(decoded.detector.markup)],
+                    encoding=decoded.encoding,
+                    bom=decoded.bom,
                 )
     raise FairmarkError(f"{path} has no header row with {header}.")
 
@@ -149,20 +145,3 @@ def _read_rows(path: Path, lines: list[str], delimiter: str, header: int) -> lis
         # To read on would put the following students' rows into one cell.
         raise FairmarkError(f"{path} line {start + 1}: A quote is not closed, or not doubled.") from None
     return rows
-
-
-def write_atomically(path: Path, data: bytes) -> None:
-    """Leave the old file or the whole new one, whatever happens."""
-    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
-    try:
-        with draft.open("wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        if path.exists():
-            shutil.copymode(path, draft)
-        draft.replace(path)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from None
-    finally:
-        draft.unlink(missing_ok=True)

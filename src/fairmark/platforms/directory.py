@@ -5,8 +5,8 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 
-from fairmark.classroom.sheet import as_text
-from fairmark.intake.entries import Student
+from fairmark.platforms.entries import Student
+from fairmark.platforms.sheet import as_text
 
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _AT_RISK = re.compile(rf"(?i)0\d+|\d{{12,}}|\d+([-/.:,e ]\d+)+|(\d+[- ]?)?{_MONTH}[- ]?\d+|\d+[- ]?{_MONTH}")

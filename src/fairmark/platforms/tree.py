@@ -12,6 +12,7 @@ from typing import IO, Any
 
 from fairmark.errors import FairmarkError
 from fairmark.submission.files import ENVIRONMENT_MARKS, Submission, gather_submission, read_submission
+from fairmark.text import decode
 
 
 @dataclass(slots=True)
@@ -121,10 +122,8 @@ def open_tree(path: Path) -> Node:
 def _member_path(info: zipfile.ZipInfo) -> str:
     name = info.filename
     if not name.isascii() and not info.flag_bits & 0x800:
-        from bs4 import UnicodeDammit
-
         # macOS writes UTF-8 names without the flag that says so.
-        name = str(UnicodeDammit(info.orig_filename.encode("cp437"), ["utf-8", "cp437"]).unicode_markup)
+        name = decode(info.orig_filename.encode("cp437"), legacy="cp437").text
     return name.replace("\\", "/").removeprefix("./")
 
 

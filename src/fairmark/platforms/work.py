@@ -9,10 +9,10 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from fairmark.errors import SubmissionRefused
-from fairmark.intake.entries import Unplaced
-from fairmark.intake.tree import Node
+from fairmark.platforms.entries import Unplaced
+from fairmark.platforms.tree import Node
 from fairmark.submission.files import Submission, gather_submission
-from fairmark.text import printable
+from fairmark.text import decode, printable
 
 CODE = (".py", ".ipynb")
 ARCHIVES = (".zip", ".tar", ".tgz", ".gz", ".bz2", ".xz", ".zst", ".rar", ".7z")
@@ -69,7 +69,9 @@ class Work:
 
 
 @dataclass
-class Found:
+class Listing:
+    """The class as a download lists it: each student's work, and what is nobody's."""
+
     expected: Collection[str]  # The names of the assignment's files.
     works: dict[str, Work] = field(default_factory=dict)  # By student id.
     unplaced: list[Unplaced] = field(default_factory=list)
@@ -118,7 +120,7 @@ def shared_start(names: list[str], separator: str) -> str:
     return start[: start.rfind(separator) + 1]
 
 
-def head(node: Node) -> str:
+def read_text(node: Node) -> str:
     """The text of one of the platform's own small files."""
     with node.open() as file:
-        return file.read(2**20).decode("utf-8-sig", errors="replace")
+        return decode(file.read(2**20)).text

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator
 import msgspec
 
 from fairmark.errors import FairmarkError
-from fairmark.intake.tree import Node
-from fairmark.intake.work import Found
+from fairmark.platforms.tree import Node
+from fairmark.platforms.work import Listing
 
 METADATA = "submission_metadata.yml"
 _KEY = re.compile(rb"""( *)['"]?(:\w+|submission_\d+)['"]?:\s""")
@@ -30,21 +30,21 @@ def recognise(nodes: list[Node]) -> int:
     return len(nodes) if any(node.name == METADATA for node in nodes) else 0
 
 
-def place(nodes: list[Node], found: Found) -> None:
+def place(nodes: list[Node], listing: Listing) -> None:
     by_name = {node.name: node for node in nodes}
     records = _read_records(by_name.pop(METADATA))
     for name, node in by_name.items():
         if name not in records or not records[name].submitters:
-            found.leave(node, f"{METADATA} does not say whose it is.")
+            listing.leave(node, f"{METADATA} does not say whose it is.")
     ids = _choose_ids({person for record in records.values() for person in record.submitters})
     # In order of submission, so that a student's last one stands.
     for name in sorted(records, key=lambda name: (str(records[name].created_at), name)):
         record = records[name]
         for person in dict.fromkeys(record.submitters):
             student = ids[person] or name
-            for older in found.work(student).parts.values():
-                found.leave(older, f"{student} is graded on a later submission.")
-            work = found.work(student)
+            for older in listing.work(student).parts.values():
+                listing.leave(older, f"{student} is graded on a later submission.")
+            work = listing.work(student)
             work.name, work.parts = person.name, {name: by_name[name]} if name in by_name else {}
             work.aliases = tuple(alias for alias in (person.sid, person.email) if alias not in ("", student))
             work.group = tuple(ids[other] for other in record.submitters if other != person)

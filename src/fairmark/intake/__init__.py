@@ -1,1 +1,0 @@
-"""A platform's download becomes one entry a student."""
