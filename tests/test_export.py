@@ -127,7 +127,13 @@ def test_moodle_blind_marking_older_groups_and_extra_credit(export, capsys):
 
 
 @pytest.mark.parametrize(
-    ("downloaded", "listed"), [("Pat OBrien", "Pat O'Brien"), ("A BC", "A B/C"), ("Sample A b", "Sample A_b")]
+    ("downloaded", "listed"),
+    [
+        ("Pat OBrien", "Pat O'Brien"),
+        ("ONeil", "O\u2019Neil"),
+        ("A BC", "A B/C"),
+        ("Sample A b", "Sample A_b"),
+    ],
 )
 def test_moodle_drops_characters_from_names(export, downloaded, listed):
     sheet = MOODLE.replace("Sample A", listed)
@@ -251,6 +257,7 @@ def test_without_a_sheet(export, platform, expected):
             "display to Score",
         ),
         ("moodle", "moodle", None, [], "Give --sheet"),
+        ("folders", "sakai", "T;X\n\nA;ID;Apellido;Nombre;nota;mío\nsa;sa;S;A;;", [], "which column"),
         ("sakai", "sakai", None, [], "Give --sheet"),
         ("folders", "canvas", CANVAS.replace('"', ""), [], "line 4: It has more cells"),
         ("folders", "sakai", "Lab,LETTER_GRADE_TYPE\nID,grade\nsa,", [], "Set its scale to points"),

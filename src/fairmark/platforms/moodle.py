@@ -104,7 +104,7 @@ class MoodleGradebook(Gradebook):
 
 def _as_downloaded(name: str) -> str:
     """A name as it is in Moodle's download, which drops some characters and has spaces for underscores."""
-    return label(re.sub(r"""&?amp;|['&:"<>|/\\`]""", "", name).replace("_", " "))
+    return label(re.sub(r"""&?amp;|['\u2019&:"<>|/\\`]""", "", name).replace("_", " "))
 
 
 GRADEBOOK = MoodleGradebook()

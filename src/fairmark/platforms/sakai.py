@@ -102,7 +102,8 @@ class SakaiGradebook(Gradebook):
         if sheet.columns("grade") or len(sheet.above) != 2:
             return sheet.columns("grade")
         # Sakai itself goes by position. A sheet of groups has one column where people have two names.
-        return [3 if sum(map(bool, sheet.header.cells)) in (4, 6) else 4]
+        column = 3 if sum(map(bool, sheet.header.cells)) in (4, 6) else 4
+        return [column] if all(re.fullmatch(r"[\d.,]*", row[column]) for row in sheet.rows) else []
 
     def maximum(self, sheet: Sheet, column: int) -> str:
         for cell in (cell.strip() for row in sheet.above for cell in row.cells):
