@@ -73,7 +73,7 @@ def test_a_wrong_call_gets_a_clear_message(fairmark, tmp_path, words, says):
 
 
 def test_the_search_for_work_stays_out_of_the_solutions(fairmark, toy):
-    process = fairmark("check", "toy", "--json", "result.json", cwd=toy)
+    process = fairmark("check", "toy", "--course", ".", "--json", "result.json", cwd=toy)
     assert process.returncode == 1
     assert json.loads((toy / "result.json").read_bytes())["sources"] == ["stubs/toy/toy.py"]
 
@@ -83,7 +83,10 @@ def test_the_graders_hash_seed_is_fixed(fairmark, toy):
         grader.write('\n@check("double", points=0)\ndef test_hash(student):\n    "Hash."\n')
         grader.write('    expect(student.double(hash("a")), 2 * hash("a"))\n')
     (toy / "stubs/toy/toy.py").write_text(SQUARES)
-    runs = [fairmark("check", "toy", "-k", "hash", cwd=toy, env={"PYTHONHASHSEED": n}).stdout for n in "12"]
+    runs = [
+        fairmark("check", "toy", "stubs", "-k", "hash", cwd=toy, env={"PYTHONHASHSEED": n}).stdout
+        for n in "12"
+    ]
     assert "returned" in runs[0]
     assert runs[0] == runs[1]
 

@@ -2,7 +2,6 @@
 
 import difflib
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Annotated
@@ -82,6 +81,10 @@ class Course:
     def names(self) -> list[str]:
         return sorted(path.parent.name for path in self.root.glob("graders/*/assignment.toml"))
 
+    def wrote(self, work: Path) -> bool:
+        """Whether the work is the course's own: a solution or a sample."""
+        return any(work.resolve().is_relative_to(self.root / name) for name in ("solutions", "fixtures"))
+
     def assignment(self, name: str) -> Assignment:
         names = self.names
         if name not in names:
@@ -104,19 +107,58 @@ def packaged_course() -> Path:
     return package / "_course" if (package / "_course").is_dir() else package.parent.parent
 
 
-def find_course(named: Path | None = None, untrusted: Iterable[Path] = ()) -> Course:
-    """The named course, else the nearest one outside the `untrusted` folders, else the packaged one."""
+def find_course(
+    named: Path | None = None, work: Path | None = None, assignment: str = "", *, is_class: bool = False
+) -> Course:
+    """The named course, else the nearest one, else the packaged one.
+
+    A course's graders run unconfined. So unless it is named, one that may have come with `work`, a
+    submission to `assignment` or a class of them, is passed over.
+    """
     if named is not None:
         if not is_course(named):
             raise FairmarkError(f"{named} is not a course: it needs the folders solutions and graders.")
         return Course(named.resolve())
-    avoid = [path.resolve() for path in untrusted]
-    here = Path.cwd().resolve()
-    nearby = [folder for folder in (here, *here.parents) if not any(map(folder.is_relative_to, avoid))]
-    for folder in (*nearby, packaged_course()):
-        if is_course(folder):
-            return Course(folder)
+    here, packaged = Path.cwd().resolve(), packaged_course()
+    found = [Course(root) for root in dict.fromkeys((here, *here.parents, packaged)) if is_course(root)]
+    passed_over = None
+    for at, course in enumerate(found):
+        has_rival = not is_class and any(assignment in other.names for other in found[at + 1 :])
+        if work and course.root != packaged and _may_come_with(course, work.resolve(), has_rival):
+            passed_over = passed_over or course
+        elif passed_over and not _can_stand_in(course, passed_over, assignment):
+            break
+        else:
+            return course
+    if passed_over:
+        raise FairmarkError(
+            f"The course in {passed_over.root} may have come with the work that is being graded, so it was "
+            "not run. Name your own course with --course."
+        )
     raise FairmarkError("There is no course here or in a folder above. Name one with --course.")
+
+
+def _may_come_with(course: Course, work: Path, has_rival: bool) -> bool:
+    """Whether the course lies within the work, or around it while another course could be the real one."""
+    folder = work.parent if work.is_file() and work.suffix != ".zip" else work
+    return course.root.is_relative_to(folder) or (
+        has_rival and work.is_relative_to(course.root) and not course.wrote(work)
+    )
+
+
+def _can_stand_in(course: Course, nearer: Course, assignment: str) -> bool:
+    """A course further up can. The packaged one may be an older copy of the nearer one, so it must match."""
+    if nearer.root.is_relative_to(course.root):
+        return assignment in course.names
+
+    def code(root: Path) -> dict[Path, bytes]:
+        patterns = ("graders/*.py", f"graders/{assignment}/*.*", f"solutions/{assignment}/*.*")
+        paths = (path for pattern in patterns for path in root.glob(pattern) if path.is_file())
+        return {path.relative_to(root): path.read_bytes() for path in paths}
+
+    return assignment in course.names and (
+        assignment not in nearer.names or code(course.root) == code(nearer.root)
+    )
 
 
 def _slip(path: Path, word: str, problem: str) -> GraderError:

@@ -1,5 +1,6 @@
 """The pytest plugin. `FAIRMARK_SUBMISSION=DIR pytest graders/markov` checks a submission with no other tool;
-without the variable it checks the reference. `FAIRMARK_SEED` picks the cases."""
+without the variable it checks the reference. `FAIRMARK_SEED` picks the cases, and `FAIRMARK_NO_SANDBOX=1`
+runs the submission unconfined."""
 
 import os
 from collections.abc import Iterator
@@ -88,7 +89,9 @@ class _Session:
         provided = assignment.settings.provides
         submission = read_submission(Path(path), provided) if path else reference_submission(assignment)
         options: dict[str, Any] = {"cache": user_shelf(), "hints": bool(path), "items": self.collected}
-        with Grader(assignment, seed, confine=None, **options) as grader:
+        is_own = not path or assignment.is_kit or Course(assignment.root).wrote(Path(path))
+        confine = False if os.environ.get("FAIRMARK_NO_SANDBOX") else None if is_own else True
+        with Grader(assignment, seed, confine=confine, **options) as grader:
             items = dict(zip(grader.checks, self.collected, strict=True))
             wanted = [check for check, item in items.items() if item in self.selected]
             grader.prepare(wanted.__contains__, jobs=1)

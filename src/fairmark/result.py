@@ -55,6 +55,11 @@ class Result(msgspec.Struct, kw_only=True):
     def has_grader_error(self) -> bool:
         return any(check.verdict == "grader_error" for check in self.checks)
 
+    @property
+    def has_unread_work(self) -> bool:
+        """Whether it is held for a file that could not be read. That cause alone is also among the notes."""
+        return any(reason in self.notes for reason in self.held)
+
     def to_json(self) -> bytes:
         return msgspec.json.format(msgspec.json.encode(self), indent=1) + b"\n"
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fairmark.errors import FairmarkError
+from fairmark.text import printable
 
 if TYPE_CHECKING:
     from fairmark.grading.collect import Check
@@ -24,6 +25,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--watch", action="store_true", help="check again on each save")
     parser.add_argument("--show-hidden", action="store_true", help="show why hidden checks fail")
+    parser.add_argument(
+        "--no-sandbox", action="store_true", help="run the work unconfined, with access to all your files"
+    )
 
 
 def run(args: argparse.Namespace) -> int:
@@ -31,12 +35,18 @@ def run(args: argparse.Namespace) -> int:
     from fairmark.grading.grader import Grader
     from fairmark.grading.shelf import user_shelf
 
-    assignment = find_course(args.course).assignment(args.assignment)
+    course = find_course(args.course, args.path, args.assignment)
+    assignment = course.assignment(args.assignment)
     if not args.path.exists():
         raise FairmarkError(f"{args.path} does not exist.")
     if assignment.is_kit and args.seed:
         raise FairmarkError("A kit has one recorded set of cases, so it takes no --seed.")
-    with Grader(assignment, args.seed or 0, confine=None, cache=user_shelf()) as grader:
+    if not assignment.is_kit:
+        print(printable(f"Course: {course.root}"), flush=True)
+    # A student in a kit, and an author with a solution or a sample, run their own code.
+    is_own = assignment.is_kit or course.wrote(args.path)
+    confine = False if args.no_sandbox else None if is_own else True
+    with Grader(assignment, args.seed or 0, confine=confine, cache=user_shelf()) as grader:
         if not args.watch:
             return _check(grader, args)
         from fairmark.cli.watch import watch
@@ -58,7 +68,7 @@ def _check(grader: "Grader", args: argparse.Namespace) -> int:
     if not any(map(is_code, submission.files)):
         absent = f"There is no Python file or notebook in {args.path.resolve()}."
         needed = f"{grader.assignment.name} needs {', '.join(settings.files)}."
-        raise FairmarkError(" ".join([absent, needed, *submission.notes[:3]]))
+        raise FairmarkError(" ".join([absent, needed, *submission.unread[:3], *submission.notes[:3]]))
     if not any(map(selected, grader.checks)):
         raise FairmarkError(f"No check's name, target or title has {args.k!r}.")
     if len(grader.unrecorded(selected)) > QUIET_RECORDING and sys.stderr.isatty():
@@ -70,7 +80,7 @@ def _check(grader: "Grader", args: argparse.Namespace) -> int:
     if args.json:
         args.json.parent.mkdir(parents=True, exist_ok=True)
         args.json.write_bytes(result.to_json())
-    if result.has_grader_error:
+    if result.has_grader_error or result.has_unread_work:
         return 2
     # Extra credit that was not tried is no failure.
     failed = (c for c in result.checks if c.verdict not in ("passed", "manual"))

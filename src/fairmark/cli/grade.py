@@ -45,7 +45,8 @@ def run(args: argparse.Namespace) -> int:
         raise FairmarkError(
             "--jobs has no effect with --cluster, where each worker thread grades one at a time."
         )
-    assignment = find_course(args.course, untrusted=[args.submissions]).assignment(args.assignment)
+    course = find_course(args.course, args.submissions, args.assignment, is_class=True)
+    assignment = course.assignment(args.assignment)
     options = Options(
         seed=args.seed,
         jobs=args.jobs,

@@ -101,7 +101,8 @@ class Launcher:
             if problem and self.wanted:
                 raise FairmarkError(
                     f"Students' code cannot be confined on this machine: {problem}. Grade on Linux 5.13 or "
-                    "later or, if you trust every submission with your files, pass --no-sandbox."
+                    "later or, if you trust every submission with your files, pass --no-sandbox "
+                    "(under pytest, set FAIRMARK_NO_SANDBOX=1)."
                 )
             self.confined = self.wanted is not False and not problem
         return self.confined

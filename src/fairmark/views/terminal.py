@@ -29,7 +29,7 @@ def details(check: CheckResult, show_hidden: bool = True) -> Iterator[str]:
     if check.hidden and not show_hidden and check.verdict not in ("grader_error", "missing"):
         yield f"{HIDDEN} It uses {check.cause}: fix that first." if check.cause else HIDDEN
     else:
-        yield check.message
+        yield _message(check, show_hidden)
         width = max([len("outcome"), *(len(share.outcome) for share in check.shares)])
         if check.shares:
             yield f"  {'outcome':<{width}}  expected  observed"
@@ -37,6 +37,12 @@ def details(check: CheckResult, show_hidden: bool = True) -> Iterator[str]:
             yield f"  {share.outcome:<{width}}  {share.expected:8.1%}  {share.observed:8.1%}"
     if check.hint:
         yield f"Hint: {check.hint}"
+
+
+def _message(check: CheckResult, show_hidden: bool) -> str:
+    """Of a hidden check that finds work missing, only the line that says what: its other parts may follow."""
+    is_cut = check.hidden and not show_hidden and check.verdict == "missing"
+    return check.message.partition("\n")[0] if is_cut else check.message
 
 
 class Terminal:
@@ -67,17 +73,24 @@ class Terminal:
     def summary(self, result: Result) -> None:
         failed = [check for check in result.checks if check.verdict not in ("passed", "manual")]
         self.failures([check for check in failed if check.verdict != "missing" or check.hint])
-        if missing := [check.message for check in failed if check.verdict == "missing" and not check.hint]:
+        if missing := [
+            _message(check, self.show_hidden)
+            for check in failed
+            if check.verdict == "missing" and not check.hint
+        ]:
             print(f"\n{self.paint('Still to do', _BOLD)}")
             print(printable(indent("\n".join(dict.fromkeys(missing)), "    ")))
         if result.notes:
             print("", *(printable(f"Note: {note}") for note in result.notes), sep="\n")
+        for reason in result.held if self.show_hidden and not result.has_unread_work else ():
+            print(printable(f"\nHeld for a person to look at. {reason}"))
         extra = exact_sum(check.score for check in result.checks if check.extra)
         manual = exact_sum(c.max_score for c in result.checks if c.verdict == "manual" and not c.extra)
         remarks = [
             f"{number(extra)} of them extra credit" if extra else "",
             f"{number(manual)} more to be marked by a person" if manual else "",
             "not final, as the grader had a fault" if result.has_grader_error else "",
+            "not final, as a file could not be read" if result.has_unread_work else "",
         ]
         score = self.paint(f"Score: {number(result.score)} of {number(result.max_score)}", _BOLD)
         print(f"\n{score} ({'; '.join(filter(None, remarks))})" if any(remarks) else f"\n{score}")
