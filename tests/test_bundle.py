@@ -2,6 +2,7 @@
 
 import json
 import os
+import pickle
 import shutil
 import subprocess
 import sys
@@ -11,7 +12,10 @@ import pytest
 from autograders import Autograder
 from conftest import TOY
 
-from fairmark.result import CheckResult, Result
+from fairmark.authoring.autograder import seed_to_show
+from fairmark.course import Course
+from fairmark.grading.grader import Grader
+from fairmark.result import CheckResult, Result, Share
 from fairmark.views import gradescope
 
 BOARD = '''
@@ -122,13 +126,50 @@ def test_students_code_is_confined_and_held_to_the_platforms_memory(image, toy_s
 
 @pytest.mark.slow
 def test_nothing_useful_handed_in(image, tmp_path):
-    results = image.grade({"essay.pdf": "%PDF"})
+    results = image.grade({"essay.txt": "I ran out of time."})
     assert (results["score"], results["extra_data"]) == (0, {"status": "graded"})
     assert "toy.py was not found" in results["tests"][0]["output"]
     with zipfile.ZipFile(tmp_path / "bad.zip", "w") as archive:
         archive.writestr("../toy.py", "")
     results = image.grade({"work.zip": (tmp_path / "bad.zip").read_bytes()})
     assert "leads out of the submission" in results["output"]
+    assert_alarm(results, "needs_review")
+
+
+@pytest.mark.slow
+def test_pasting_in_the_expected_values_gains_nothing(image, toy_source):
+    """Here the table has all that resubmitting would show: every case that feedback is drawn from."""
+    seed = json.loads((image.root / "source/installed.json").read_bytes())[1]
+    with Grader(Course(TOY).assignment("toy"), seed_to_show(seed), confine=None) as grader:
+        cases = {check.target: grader.record(check).cases for check in reversed(grader.checks[:3])}
+    numbers, texts = (
+        [value for case in cases[name] for value in pickle.loads(case.inputs).values()]
+        for name in ("double", "countWords")
+    )
+    patch = f"def double(x):\n    return 2 * x if x in {numbers} else None\n"
+    patch += f"def countWords(s):\n    return {{w: s.split().count(w) for w in s.split() if s in {texts}}}"
+    tests = by_name(image.grade({"toy.py": toy_source(patch)}))
+    assert [tests[title]["score"] for title in ("A number is doubled.", "Each word is counted.")] == [0, 0]
+    assert tests["A number is doubled."]["output"] == gradescope.OTHER_INPUTS
+
+
+def test_only_the_shown_cases_reach_the_student():
+    def result(call):
+        fields = {"id": "a", "title": "T", "target": "f", "verdict": "wrong", "score": 0, "max_score": 2}
+        check = CheckResult(**fields, message=call, shares=[Share(call, 1, 0)])
+        return Result(assignment="toy", seed=1, score=0, max_score=2, checks=[check], notes=[call])
+
+    secret = result("f(41)")
+    assert "f(41)" not in json.dumps(gradescope.results(secret, None, "visible"))
+    page = json.dumps(gradescope.results(secret, result("f(7)"), "visible"))
+    assert "f(7)" in page and "f(41)" not in page
+
+
+def test_only_staff_learn_that_work_is_held_on_suspicion():
+    result = Result(assignment="toy", seed=1, score=0, max_score=2, held=["It knows the labels."])
+    page = gradescope.results(result, result, "visible")
+    assert (page["extra_data"], page["output"]) == ({"status": "needs_review"}, "")
+    assert [(test["output"], test["visibility"]) for test in page["tests"]] == [(result.held[0], "hidden")]
 
 
 @pytest.mark.slow
@@ -172,6 +213,8 @@ def test_the_real_setup_script(bundle, toy_source, tmp_path):
         (["--out", "toy.tar"], "ends in .zip"),
         (["--out", "toy.zip", "--seed", 0], "the students' kit"),
         (["--out", "toy.zip", "--minutes", "nan"], "--minutes"),
+        (["--out", "toy.zip", "--minutes", 600], "at most 40"),
+        (["--out", "toy.zip", "--minutes", 40.5], "at most 40"),
         (["--out", "toy.zip", "--memory", 100], "--memory"),
     ],
 )
@@ -186,7 +229,7 @@ def test_a_graders_fault_is_announced_without_its_text():
         id="a", title="T", target="f", verdict="grader_error", score=0, max_score=2, message="return 2 * x"
     )
     result = Result(assignment="toy", seed=1, score=0, max_score=2, checks=[fault], notes=["<b>\x1b[2J"])
-    results = gradescope.results(result, "visible")
+    results = gradescope.results(result, result, "visible")
     assert_alarm(results, "grader_error")
     assert "2 * x" not in json.dumps(results)
     assert results["output"].endswith("Note: <b>\\x1b[2J")

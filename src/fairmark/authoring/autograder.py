@@ -12,11 +12,13 @@ import msgspec
 from fairmark.course import Assignment, Course
 from fairmark.errors import FairmarkError, SubmissionRefused
 from fairmark.files import write_atomically
+from fairmark.grading.case import derive
 from fairmark.result import CheckResult, Result
 from fairmark.text import exact_sum, printable
 from fairmark.views import gradescope
 
 if TYPE_CHECKING:
+    from fairmark.grading.collect import Check
     from fairmark.grading.grader import Grader
 
 COURSE, OPTIONS, PLACE = "course.zip", "options.json", "installed.json"
@@ -48,11 +50,22 @@ def install(root: Path, options: Options) -> None:
     # Images are built with other rights than they run with, so no lack of a sandbox is final here.
     with _grader(root, options, confine=None if options.confine else False) as grader:
         rehearse(grader)
+        grader.reseed(seed_to_show(seed))
+        grader.prepare(_is_public)
         if options.confine and not grader.launcher.confined:
             print(
                 "WARNING: code could not be confined during this build. Try a submission before students do."
             )
     print(f"The reference passes every check of {assignment.name}.")
+
+
+def seed_to_show(seed: int) -> int:
+    """Students can resubmit with each failing case pasted in, so the cases that they see earn nothing."""
+    return derive(seed, "shown")
+
+
+def _is_public(check: "Check") -> bool:
+    return not check.hidden
 
 
 def _grader(root: Path, options: Options, confine: bool | None) -> "Grader":
@@ -78,18 +91,17 @@ class _Run:
         try:
             submission = read_submission(self.root / "submission", grader.assignment.settings.provides)
         except SubmissionRefused as error:
-            self.write(gradescope.notice("", [f"Your files could not be read. {error}"]), last=True)
+            self.write(gradescope.notice(gradescope.UNREAD, [printable(str(error))]), last=True)
             return
         with grader:
             for check in grader.checks:
                 self.checks[check.id] = check.unjudged("manual" if check.manual else "grader_error")
             result = grader.grade(submission, report=self.report)
-            self.write(gradescope.results(result, self.options.hidden), last=True)
-        # Only staff see this.
-        print(*(f"{name}: {value}" for name, value in result.provenance.items()), sep="\n")
-        for outcome in result.checks:
-            if outcome.message and (outcome.hidden or outcome.verdict == "grader_error"):
-                print(printable(f"\n{outcome.id}: {outcome.verdict}\n{outcome.message}"))
+            self.write(gradescope.results(result, None, self.options.hidden), last=True)
+            _tell_staff(result)
+            grader.reseed(seed_to_show(grader.seed))
+            shown = grader.grade(submission, _is_public)
+            self.write(gradescope.results(result, shown, self.options.hidden))
 
     def report(self, check: CheckResult) -> None:
         self.checks[check.id] = check
@@ -103,12 +115,20 @@ class _Run:
         checks = list(self.checks.values())
         score = exact_sum(check.score for check in checks)
         result = Result(assignment="", seed=0, score=score, max_score=0, checks=checks)
-        self.write(gradescope.results(result, self.options.hidden, alarm))
+        self.write(gradescope.results(result, None, self.options.hidden, alarm))
 
     def write(self, page: dict[str, Any], last: bool = False) -> None:
         if last:
             signal.signal(signal.SIGTERM, signal.SIG_DFL)
         write_atomically(self.root / "results" / "results.json", msgspec.json.encode(page))
+
+
+def _tell_staff(result: Result) -> None:
+    """Only staff see what is printed."""
+    print(*(f"{name}: {value}" for name, value in result.provenance.items()), *result.held, sep="\n")
+    for check in result.checks:
+        if check.message:
+            print(printable(f"\n{check.id}: {check.verdict}\n{check.message}"), flush=True)
 
 
 def main(step: str, folder: str) -> None:

@@ -28,6 +28,7 @@ from fairmark.views import gradescope
 SCRIPTS = ("setup.sh", "run_autograder")
 USABLE_TIME = 0.9  # The share of the platform's limit, which may include starting the container.
 LEAST_MEMORY_MB = 384
+MOST_MINUTES = 40
 
 
 def make_bundle(
@@ -36,8 +37,10 @@ def make_bundle(
     require_solutions(assignment)
     if out.suffix != ".zip" or out.is_dir():
         raise FairmarkError(f"--out must name a file that ends in .zip, and {out} does not.")
-    if not 0 < options.minutes <= 24 * 60:
-        raise FairmarkError("--minutes must be more than 0, and at most a day.")
+    if not 0 < options.minutes <= MOST_MINUTES:
+        raise FairmarkError(
+            f"--minutes must be more than 0, and at most {MOST_MINUTES}: Gradescope stops there."
+        )
     if options.memory_mb < LEAST_MEMORY_MB:
         raise FairmarkError(f"--memory must be at least {LEAST_MEMORY_MB}.")
     if seed == 0:

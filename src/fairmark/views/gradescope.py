@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from msgspec.structs import replace
+
 from fairmark.result import CheckResult, Result
 from fairmark.text import number, printable
 from fairmark.views.public import for_student
@@ -15,17 +17,32 @@ OUT_OF_TIME = (
     "THIS SCORE IS INCOMPLETE. Gradescope's time limit came before every check had run. If your code is "
     "slow, make it quicker and submit again. Otherwise please tell your instructor."
 )
-_STATUSES = {OUR_FAULT: "grader_error", OUT_OF_TIME: "out_of_time"}
+UNREAD = (
+    "THIS IS NOT YOUR GRADE. A file that you handed in could not be read, for the reason that is given. "
+    "Hand your work in again as plain files, or tell your instructor."
+)
+OTHER_INPUTS = (
+    "Your code passes the cases that can be shown here, but fails others of the same kind, which stay "
+    "secret. The checks in your kit may show one."
+)
+_STATUSES = {OUR_FAULT: "grader_error", OUT_OF_TIME: "out_of_time", UNREAD: "needs_review"}
 
 
-def results(result: Result, hidden: str, alarm: str = "") -> dict[str, Any]:
-    """`hidden` is the visibility of hidden checks. `alarm` says why some checks have no verdict."""
-    alarm = alarm or (OUR_FAULT if result.has_grader_error else "")
-    shown = for_student(result)
-    page = notice(alarm, [f"Note: {note}" for note in shown.notes])
-    page["tests"] += [_test(check, hidden) for check in shown.checks]
+def results(result: Result, shown: Result | None, hidden: str, alarm: str = "") -> dict[str, Any]:
+    """The scores of `result`, whose cases stay secret, with the feedback of `shown`, which had other cases.
+
+    `hidden` is the visibility of hidden checks. `alarm` says why some checks have no verdict.
+    """
+    alarm = alarm or (OUR_FAULT if result.has_grader_error else UNREAD if result.has_unread_work else "")
+    feedback = {check.id: check for check in for_student(shown).checks} if shown else {}
+    page = notice(alarm, [f"Note: {note}" for note in (shown.notes if shown else ())])
+    page["tests"] += [_test(check, feedback.get(check.id), hidden) for check in for_student(result).checks]
+    if result.held and not alarm:
+        output = "\n".join(result.held)
+        page["tests"].insert(0, {"name": "Needs review", "output": output, "visibility": "hidden"})
+        page["extra_data"] = {"status": "needs_review"}
     leaderboard = [{"name": name, "value": value} for name, value in result.leaderboard.items()]
-    return page | {"score": shown.score, "leaderboard": leaderboard}
+    return page | {"score": result.score, "leaderboard": leaderboard}
 
 
 def notice(alarm: str, lines: list[str]) -> dict[str, Any]:
@@ -45,15 +62,19 @@ def notice(alarm: str, lines: list[str]) -> dict[str, Any]:
     }
 
 
-def _test(check: CheckResult, hidden: str) -> dict[str, Any]:
+def _test(check: CheckResult, shown: CheckResult | None, hidden: str) -> dict[str, Any]:
     name = printable(f"{check.target}: {check.title}{' (extra credit)' * check.extra}")
     test = {"name": name, "visibility": hidden if check.hidden else "visible"}
     if check.verdict == "manual":
         return test | {"output": f"A person marks this part, out of {number(check.max_score)}."}
     if check.verdict == "grader_error":
         output = "This check was not graded. See the message at the top."
+    elif check.verdict == "passed" or not (shown or check.hidden):
+        output = ""
     else:
-        output = "" if check.verdict == "passed" else "\n".join(filter(None, details(check, False)))
+        if shown and shown.verdict in ("passed", "grader_error"):
+            shown = replace(check, message=OTHER_INPUTS, shares=[])
+        output = "\n".join(filter(None, details(shown or check, False)))
     return test | {
         "score": check.score,
         "max_score": 0 if check.extra else check.max_score,
