@@ -50,6 +50,7 @@ def part(points: float, title: str) -> Iterator[None]:
     except FAULTS as error:
         fault = explain(case, error)
         case.faults.append(fault._replace(part=title))
+        case.errors.append(error)
         case.parts_failed.append(points)
     else:
         case.parts_passed.append(points)

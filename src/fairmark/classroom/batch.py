@@ -93,7 +93,9 @@ def _grade_class(
         automatic=outline.automatic,
         late=late,
     )
-    run = Run(folder, download, roll, list(settings.provides), provenance, previous, options.drop_absent)
+    run = Run(
+        folder, download, roll, list(settings.provides), grader.provenance_now, previous, options.drop_absent
+    )
     if pending := run.survey(is_first=known is None):
         if known is not None:
             prepare()

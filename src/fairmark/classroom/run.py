@@ -79,7 +79,7 @@ class Run:
         download: Download,
         roll: Roll,
         provided: list[str],
-        provenance: dict[str, str],
+        provenance: Callable[[Result], dict[str, str]],
         previous: Roll | None = None,
         drop_absent: bool = False,
     ) -> None:
@@ -112,7 +112,7 @@ class Run:
             submission = None if is_first and is_new else self.read(index)
             work = submission.digest() if isinstance(submission, Submission) else ""
             if isinstance(submission, Submission) and stored:
-                changed = differences(stored.provenance, self.provenance | {"submission": work})
+                changed = differences(stored.provenance, self.provenance(stored) | {"submission": work})
                 self.causes.update(changed)
                 # A fault of the grader's may have been a passing one, so it is always tried again.
                 if not (changed or stored.has_grader_error):
@@ -237,7 +237,9 @@ class Run:
             return Outcome(before, "The files of an earlier download were refused.")
         if not before.student.has_files:
             return Outcome(before, "No files were handed in.")
-        changed = stored and differences(stored.provenance, self.provenance | {"submission": before.work})
+        changed = stored and differences(
+            stored.provenance, self.provenance(stored) | {"submission": before.work}
+        )
         if stored is None or changed:
             cause = f"Changed since it was graded: {', '.join(changed)}. " if changed else ""
             advice = "Grade the download that holds this work again."

@@ -13,6 +13,7 @@ from fairmark.cluster.station import Job
 from fairmark.errors import FairmarkError
 from fairmark.grading.grader import Grader
 from fairmark.grading.portable import unpack
+from fairmark.grading.provenance import INSTALLED
 
 
 def serve(requests: IO[bytes], replies: IO[bytes]) -> None:
@@ -30,14 +31,16 @@ def serve(requests: IO[bytes], replies: IO[bytes]) -> None:
                 grader.prepare()
                 reply(b"")
                 while True:
-                    reply(grader.grade(pickle.load(requests)).to_json())
+                    result = grader.grade(pickle.load(requests))
+                    result.provenance |= job.provenance  # Or a rerun would find the packages changed.
+                    reply(result.to_json())
     except (FairmarkError, OSError) as error:
         reply(str(error))
 
 
 def _refuse_differences(wanted: dict[str, str], found: dict[str, str]) -> None:
     for key, value in wanted.items():
-        if found.get(key) != value:
+        if key != INSTALLED and found.get(key) != value:
             theirs, ours = (set(text.split(", ")) for text in (found.get(key, ""), value))
             has, needs = (", ".join(sorted(each)) or "nothing" for each in (theirs - ours, ours - theirs))
             raise FairmarkError(f"It differs in its {key}: it has {has} where this machine has {needs}.")

@@ -1,5 +1,6 @@
 """Runs checks on one program, and makes sure that a failure is the fault of the call that is shown."""
 
+import errno
 import pickle
 import warnings
 from collections.abc import Iterable, Sequence
@@ -16,7 +17,7 @@ from fairmark.grading.explain import FAULTS, Fault, explain, script
 from fairmark.grading.host import Host, Restart
 from fairmark.grading.proxies import Program
 from fairmark.grading.records import Record, RecordedCase
-from fairmark.grading.routes import Live
+from fairmark.grading.routes import REFERENCE_SECONDS, Live
 from fairmark.grading.taped import Taped
 from fairmark.sandbox.launcher import Launcher
 from fairmark.sandbox.process import Budget
@@ -27,6 +28,10 @@ from fairmark.text import exact_sum
 # A check's time is its limit plus a multiple of the reference's. The second pair is for after a timeout.
 REFERENCE_MULTIPLE = 20
 SHORT_SECONDS, SHORT_MULTIPLE = 0.5, 5
+
+# What a check raises when the machine or the course's files let it down, and the surest such causes.
+_SYSTEM_ERRORS = (OSError, MemoryError, ImportError)
+_SHORTAGES = (errno.ENOSPC, errno.EDQUOT, errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.EIO, errno.ESTALE)
 
 LEFTOVER_STATE = (
     "The last call is right when it is the only one, so something is left over from the calls before it. "
@@ -168,6 +173,8 @@ class Attempt:
             raise GraderError(
                 f"{check.place}: there are more than {MAX_STATISTICAL_TESTS:,} statistical tests."
             )
+        if case.faults:
+            self.rule_out_our_faults(check, recorded, case)
         if case.held:
             self.held[check.id] = f"{check.target}: {case.held[0]}"
             return Outcome(case, 0)
@@ -177,6 +184,25 @@ class Attempt:
             self.timed_out.add(check.target)
         earned = [check.points, *(-points for points in case.parts_failed)] if finished else case.parts_passed
         return Outcome(case, min(max(exact_sum(earned), 0), check.points))
+
+    def rule_out_our_faults(self, check: Check, recorded: RecordedCase, case: Case) -> None:
+        """Raise `GraderError` if the machine or the course may be why the case failed."""
+        messages = " ".join(fault.message for fault in case.faults)
+        if problem := self.host.machine_fault or self.host.full_disk(messages):
+            raise GraderError(problem)
+        for error in case.errors:
+            if isinstance(error, _SYSTEM_ERRORS) and not self.is_students_doing(error, check, recorded):
+                raise GraderError(describe_slip(error, self.setting.assignment.root, check.place))
+
+    def is_students_doing(self, error: BaseException, check: Check, recorded: RecordedCase) -> bool:
+        """A check may open a name or a picture that the student gave it. Then the solution still passes."""
+        solution = self.setting.solution
+        if getattr(error, "errno", None) in _SHORTAGES or self.host.package is solution:
+            return False
+        if solution is None:
+            return not str(getattr(error, "filename", "")).startswith(str(self.setting.assignment.root))
+        with Attempt(self.setting, solution) as attempt:
+            return not attempt.run(check, Record(), recorded, Budget(REFERENCE_SECONDS)).faults
 
     def run_body(self, check: Check, recorded: RecordedCase, case: Case) -> bool:
         """Whether the check ran to its end."""
@@ -193,6 +219,7 @@ class Attempt:
             raise GraderError(describe_slip(error, root, check.place)) from None
         except FAULTS as error:
             case.faults.append(explain(case, error))
+            case.errors.append(error)
             return False
         finally:
             cases.running.pop()

@@ -54,6 +54,7 @@ class Case:
     played: Tape | None = None  # The reference's answers, once it has had to run.
 
     faults: list["Fault"] = field(default_factory=list)
+    errors: list[BaseException] = field(default_factory=list)  # What each of the faults was raised as.
     parts_passed: list[float] = field(default_factory=list)
     parts_failed: list[float] = field(default_factory=list)
     statistical_tests: int = 0

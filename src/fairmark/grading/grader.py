@@ -2,20 +2,22 @@
 
 import sys
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from fairmark.course import KIT_RECORDING, Assignment
 from fairmark.errors import GraderError
-from fairmark.grading.provenance import provenance
+from fairmark.grading.provenance import as_they_are_now, other_files, provenance
+from fairmark.grading.reads import noting_reads
 from fairmark.result import CheckResult, Result
 from fairmark.sandbox.launcher import Launcher
 from fairmark.submission.files import Submission
 from fairmark.submission.package import Package
 from fairmark.submission.starter import Starter, read_starters, with_helpers
-from fairmark.text import exact_sum, printable
+from fairmark.text import exact_sum, printable, shorten
 
 # pytest is imported only once the warm process has been started, so that the two load side by side.
 if TYPE_CHECKING:
@@ -46,6 +48,8 @@ class Grader:
     ) -> None:
         self.assignment, self.seed, self.confine, self.private = assignment, seed, confine, list(private)
         self.cache, self.hints, self.items = cache, hints, items
+        self.other_files: dict[str, str] = {}  # Digests of what the graders read outside the assignment.
+        self._states: dict[tuple[str, ...], dict[str, str]] = {}
 
     def __enter__(self) -> Self:
         self.launcher = Launcher(self.assignment, self.confine, self.private)
@@ -67,6 +71,13 @@ class Grader:
     def provenance(self) -> dict[str, str]:
         return self._digests | {"seed": str(self.seed)}
 
+    def provenance_now(self, earlier: Result) -> dict[str, str]:
+        """Today's state of all that an earlier result rests on, other than its submission."""
+        keys = tuple(earlier.provenance)
+        if keys not in self._states:
+            self._states[keys] = as_they_are_now(self.assignment.root, keys)
+        return self.provenance | self._states[keys]
+
     @cached_property
     def _digests(self) -> dict[str, str]:
         return provenance(self.assignment)
@@ -83,7 +94,15 @@ class Grader:
             if not (self.assignment.root / name).exists():
                 raise self.assignment.slip(name, f"{name} does not exist. Does `fairmark build` make it?")
         given = [read_check(item, self.assignment, self.starters) for item in self.items]
-        return given or collect(self.assignment, self.starters)
+        with self._noting_reads():
+            return given or collect(self.assignment, self.starters)
+
+    @contextmanager
+    def _noting_reads(self) -> Iterator[None]:
+        read: set[Path] = set()
+        with noting_reads(self.assignment.root, read):
+            yield
+        self.other_files |= other_files(self.assignment, read)
 
     def package(self, submission: Submission) -> Package:
         return Package(submission, self.starters, self.assignment.settings)
@@ -116,7 +135,11 @@ class Grader:
 
         if self.assignment.is_kit:
             return load_recording((self.assignment.graders / KIT_RECORDING).read_bytes())
-        return self._shelf.load() if self._shelf else {}
+        recording, read = self._shelf.load() if self._shelf else ({}, {})
+        if read != as_they_are_now(self.assignment.root, read):
+            return {}
+        self.other_files |= read
+        return recording
 
     def unrecorded(self, only: Callable[["Check"], bool] | None = None) -> list["Check"]:
         return [
@@ -138,15 +161,20 @@ class Grader:
         deadline = time.monotonic() + SERIAL_SECONDS
         while targets and time.monotonic() < deadline:
             self.recording.update(self._record_target(targets.pop()))
-        for target, records in run_parallel(self._record_target, targets, jobs or available_cores()):
-            if isinstance(records, Exception):
-                raise records if isinstance(records, GraderError) else GraderError(f"{target}: {records!r}")
-            self.recording.update(records)
+
+        def work(target: str) -> tuple["Recording", dict[str, str]]:
+            return self._record_target(target), self.other_files
+
+        for target, done in run_parallel(work, targets, jobs or available_cores()):
+            if isinstance(done, Exception):
+                raise done if isinstance(done, GraderError) else GraderError(f"{target}: {done!r}")
+            self.recording.update(done[0])
+            self.other_files |= done[1]
         self.save()
 
     def save(self) -> None:
         if self._shelf:
-            self._shelf.save(self.recording)
+            self._shelf.save(self.recording, self.other_files)
 
     def record(self, check: "Check") -> "Record":
         if check.id not in self.recording:
@@ -162,7 +190,9 @@ class Grader:
             )
         samples = (sample for sample in self._samples if sample.target == target)
         mistakes = [Mistake(sample.name, sample.hint, self.package(sample.submission)) for sample in samples]
-        return record_checks(self.setting, self.unrecorded(lambda check: check.target == target), mistakes)
+        checks = self.unrecorded(lambda check: check.target == target)
+        with self._noting_reads():
+            return record_checks(self.setting, checks, mistakes)
 
     @cached_property
     def _samples(self) -> list["Sample"]:
@@ -199,8 +229,8 @@ class Grader:
             max_score=exact_sum(check.max_score for check in checks if not check.extra),
             notes=list(map(printable, attempt.host.notes)),
             checks=checks,
-            held=list(map(printable, held)),
+            held=[printable(shorten(reason, 600)) for reason in held],
             leaderboard={} if held else verdicts.leaderboard,
             sources=list(map(printable, package.sources)),
-            provenance=self.provenance | {"submission": submission.digest()},
+            provenance=self.provenance | self.other_files | {"submission": submission.digest()},
         )

@@ -1,6 +1,8 @@
 """Runs one submission's code: opens its sandboxes, loads its modules, and remembers what to skip."""
 
+import errno
 import shutil
+import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import accumulate
@@ -8,11 +10,11 @@ from pathlib import PurePath
 
 from fairmark.checks.failure import Failure
 from fairmark.course import Settings
-from fairmark.errors import GraderError
 from fairmark.grading.replies import Reply, how_it_ended, read_reply, what_it_did
 from fairmark.sandbox import operations
 from fairmark.sandbox.decode import Garbled
 from fairmark.sandbox.launcher import Launcher
+from fairmark.sandbox.plan import MB
 from fairmark.sandbox.process import Budget, Ended, Sandbox, request
 from fairmark.submission.package import Package
 from fairmark.submission.source import Source
@@ -45,17 +47,18 @@ class Host:
     def __init__(self, launcher: Launcher, package: Package, settings: Settings) -> None:
         self.launcher, self.package, self.settings = launcher, package, settings
         self.skips: dict[int, str] = {}  # Statement: what it did when the file was loaded.
-        self.prints: set[int] = set()
+        self.remarks: dict[int, str] = {}  # Statement: what the student is told of it.
         self.cut: set[int] = set()
         self.cuts = 0
-        self.discreet = False  # During hidden checks, whose inputs an error's text could give away.
+        self.discreet = (
+            False  # From the first hidden check on, what the code does could spell out its inputs.
+        )
+        self.machine_fault = ""  # Once a file has loaded amiss through the machine's fault, nothing counts.
         self.load_seconds = 0.0
 
     @property
     def notes(self) -> list[str]:
-        said = dict.fromkeys(self.prints, "prints when the file is loaded; that costs no points")
-        said |= {statement: f"{what}; the line was skipped" for statement, what in self.skips.items()}
-        notes = [f"{self.package.statements[at].place} {what}." for at, what in sorted(said.items())]
+        notes = [f"{self.package.statements[at].place} {what}." for at, what in sorted(self.remarks.items())]
         notes = list(dict.fromkeys([*self.package.notes, *notes]))
         more = [f"{len(notes) - MAX_NOTES:,} more notes were left out."] if len(notes) > MAX_NOTES else []
         return [shorten(note, 600) for note in notes[:MAX_NOTES]] + more
@@ -88,17 +91,23 @@ class Host:
             self.load_seconds += budget.spent
         box.loaded.add(source)
 
+    def skip(self, statement: int, what: str) -> None:
+        self.skips.setdefault(statement, "failed" if self.discreet else what)
+        if not self.discreet:
+            self.remarks[statement] = f"{self.skips[statement]}; the line was skipped"
+        self.machine_fault = self.machine_fault or self.full_disk(what)
+
     def cut_off(self, box: Box, ended: Ended) -> None:
         self.cuts += 1
         statements = self.package.statements
         if box.statement >= 0:
             self.cut.add(box.statement)
-            self.skips[box.statement] = how_it_ended(ended, self.settings.limits)
+            self.skip(box.statement, how_it_ended(ended, self.settings.limits))
         if self.cuts >= CUTS_BEFORE_CAUTION:  # Each cut costs seconds, so stop trying the likely demos.
             for at, statement in enumerate(statements):
                 if at > box.statement and statement.kind == "run" and not statement.names:
                     self.cut.add(at)
-                    self.skips.setdefault(at, f"follows {CUTS_BEFORE_CAUTION} lines that had to be cut off")
+                    self.skip(at, f"follows {CUTS_BEFORE_CAUTION} lines that had to be cut off")
 
     def exchange(
         self, box: Box, message: bytes, seed: int = 0, new_case: bool = False, loading: bool = False
@@ -126,9 +135,10 @@ class Host:
         if not loading:
             return
         if news.kind == "skipped":
-            self.skips.setdefault(at, "failed" if self.discreet else what_it_did(*news.body[1:]))
+            self.skip(at, what_it_did(*news.body[1:]))
         elif news.kind == "printed":
-            self.prints.add(at)
+            if not self.discreet:
+                self.remarks.setdefault(at, "prints when the file is loaded; that costs no points")
         else:
             box.statement, budget = at, box.sandbox.budget
             is_import = at < 0 or statements[at].kind in ("import", "rescue")
@@ -146,10 +156,21 @@ class Host:
         place = self.package.statements[statement].place
         return f"That name comes from {place}, which {self.skips[statement]}."
 
-    def blame_the_machine(self) -> None:
-        """A full disk makes correct code fail, and that is not the student's fault."""
-        if shutil.disk_usage(self.launcher.home).free < 2**20:
-            raise GraderError(f"The disk that holds {self.launcher.home.parent} is full.")
+    def full_disk(self, error: str) -> str:
+        """The complaint to make if the disk that holds the sandboxes may be why the code failed with `error`.
+
+        Code may catch the error that a full disk gives it, so one that is full is blamed for any failure.
+        """
+        home = self.launcher.home
+        said_so = any(f"[Errno {number}]" in error for number in (errno.ENOSPC, errno.EDQUOT))
+        is_full = shutil.disk_usage(home).free < (self.settings.limits.disk_mb if said_so else 1) * MB
+        if said_so and not is_full:  # A quota, or a lack of inodes, shows only when something is written.
+            try:
+                with tempfile.TemporaryFile(dir=home) as probe:
+                    probe.write(bytes(MB))
+            except OSError:
+                is_full = True
+        return f"The disk that holds {home.parent} is full." if is_full else ""
 
 
 def _changed(

@@ -1,24 +1,28 @@
 """An assignment with its recording as one file, for grading on another machine."""
 
 import io
+import json
 import zipfile
 from pathlib import Path
 
 from fairmark.course import Assignment, Course
 from fairmark.grading.grader import Grader
-from fairmark.grading.provenance import data_files, grader_files
+from fairmark.grading.provenance import data_files, files_in, grader_files, paths_of
 from fairmark.grading.records import dump_recording, load_recording
 
-_RECORDING = ".recording"
+_RECORDING, _OTHER_FILES = ".recording", ".other-files"
 
 
 def pack(grader: Grader) -> bytes:
     grader.prepare()
     assignment, data = grader.assignment, io.BytesIO()
     with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
-        for path in sorted({*grader_files(assignment), *data_files(assignment)}):
-            archive.write(path, path.relative_to(assignment.root))
+        others = files_in(paths_of(assignment.root, grader.other_files).values())
+        for path in sorted({*grader_files(assignment), *data_files(assignment), *others}):
+            if path.is_relative_to(assignment.root):
+                archive.write(path, path.relative_to(assignment.root))
         archive.writestr(_RECORDING, dump_recording(grader.recording))
+        archive.writestr(_OTHER_FILES, json.dumps(grader.other_files))
         archive.comment = f"{grader.seed} {assignment.name}".encode()
     return data.getvalue()
 
@@ -30,5 +34,6 @@ def unpack(data: bytes, folder: Path) -> tuple[Assignment, int, Path]:
         seed, _, name = archive.comment.decode().partition(" ")
     grader = Grader(Course(folder.resolve()).assignment(name), int(seed), cache=folder / ".cache")
     grader.recording.update(load_recording((folder / _RECORDING).read_bytes()))
+    grader.other_files = json.loads((folder / _OTHER_FILES).read_bytes())
     grader.save()
     return grader.assignment, grader.seed, folder / ".cache"

@@ -119,6 +119,10 @@ class Live:
             return self.ending(Ended("garbled"))
         kind, text, file, line, statement = reply.body
         cause = self.host.why_unbound(statement)
+        if self.host.discreet and (reply.kind == "absent" or kind == "NotImplementedError"):
+            # Students see what is missing even in a hidden check, so their code must not choose the words.
+            asked = self.case.calls[-1].name.removeprefix(".") if self.case and self.case.calls else "It"
+            return Unavailable(f"{asked}, or something that it uses, is not written yet.", "missing")
         if reply.kind == "absent":
             return Unavailable(f"{shorten(text, 80)} is not defined. {cause}".strip(), "missing")
         if kind == "NotImplementedError":
@@ -127,8 +131,6 @@ class Live:
             return Unavailable(
                 f"{name or 'It'} is not written yet: {where} raises NotImplementedError.", "missing"
             )
-        if kind == "OSError":
-            self.host.blame_the_machine()
         place = self.host.where(file, line)
         lines = [what_it_did(kind, text), place and f"at {place}", cause, _ADVICE.get(kind, "")]
         return CallFailed("\n".join(filter(None, lines)), "raised", evidence=error_text(kind, text))

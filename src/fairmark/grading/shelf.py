@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 from platformdirs import user_cache_path
 
-from fairmark.grading.records import Recording, dump_recording, load_recording
+from fairmark.grading.records import Recording
 
 KEPT = 8  # For each assignment.
 
@@ -22,15 +22,17 @@ class Shelf:
         self.folder, self.assignment = folder, assignment
         self.path = folder / f"{assignment}.{hashlib.sha256(repr(key).encode()).hexdigest()[:24]}.recording"
 
-    def load(self) -> Recording:
+    def load(self) -> tuple[Recording, dict[str, str]]:
+        """The recording, and the digests of the other files that were read to make it."""
         with suppress(OSError, msgspec.DecodeError):
             data = self.path.read_bytes()
             if hashlib.sha256(data[32:]).digest() == data[:32]:
-                return load_recording(data[32:])
-        return {}
+                return msgspec.msgpack.decode(data[32:], type=tuple[Recording, dict[str, str]])
+        return {}, {}
 
-    def save(self, recording: Recording) -> None:
-        data = dump_recording({name: record for name, record in recording.items() if not record.problem})
+    def save(self, recording: Recording, other_files: dict[str, str]) -> None:
+        sound = {name: record for name, record in recording.items() if not record.problem}
+        data = msgspec.msgpack.encode((sound, other_files))
         draft = self.path.with_suffix(f".{os.getpid()}.recording")
         with suppress(OSError):
             self.folder.mkdir(0o700, parents=True, exist_ok=True)

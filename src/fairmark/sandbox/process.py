@@ -40,7 +40,12 @@ class Budget:
 
     @property
     def exhausted(self) -> bool:
-        return self.spent > self.seconds or self.waited > WALL_CLOCK_FACTOR * (self.seconds + 1)
+        return self.spent > self.seconds or self.starved
+
+    @property
+    def starved(self) -> bool:
+        """Whether the code has been ready to run for far longer than it has been allowed to run."""
+        return self.spent <= self.seconds and self.waited > WALL_CLOCK_FACTOR * (self.seconds + 1)
 
 
 @dataclass
@@ -129,11 +134,27 @@ class Sandbox:
         return data
 
     def end(self, cause: Cause) -> Ended:
+        """Close the sandbox, and say why. Raises `GraderError` if the cause was the machine's."""
         cause = self.verdict or cause
+        # A confined sandbox can send no signal, so a SIGKILL that comes before ours comes from outside.
+        died_first = cause == "crash" and self.alone and not self.closed and self.has_died()
         self.kill()
         status = self.status() if cause == "crash" and not self.closed else 0
         self.close()
+        if died_first and status == -signal.SIGKILL:
+            raise GraderError("A sandbox was killed from outside. The machine may be out of memory.")
+        if cause == "time" and self.budget.starved and sys.platform == "linux":
+            raise GraderError("The machine is too busy: a sandbox got almost no processor time.")
         return Ended(cause, status)
+
+    def has_died(self) -> bool:
+        """A dying process closes its connection a moment before it is gone, so this waits up to a second."""
+        with suppress(psutil.Error):
+            for _ in range(200):
+                if psutil.Process(self.pid).status() == psutil.STATUS_ZOMBIE:
+                    return True
+                time.sleep(0.005)
+        return False
 
     def close(self) -> None:
         with self.lock:
@@ -180,8 +201,7 @@ class Sandbox:
         if 0 < self.waiting_since <= self.inspected:  # One call has lasted the whole tick.
             elapsed = min(now - self.inspected, 5 * TICK)  # A suspended laptop is not the student's time.
             self.budget.waited += elapsed
-            states = {process.status() for process in family}
-            if not used if sys.platform == "win32" else states.isdisjoint(("running", "disk-sleep")):
+            if not used if sys.platform == "win32" else all(map(_is_asleep, family)):
                 used = max(used, elapsed)
         self.budget.spent += used
         self.cpu, self.inspected = cpu, now
@@ -192,6 +212,18 @@ class Sandbox:
         if sum(map(_peak_memory, family)) > self.plan.memory_mb * MB:
             return "memory"
         return "disk" if scratch.exceeds(self.folder, self.pid, self.disk) else None
+
+
+def _is_asleep(process: psutil.Process) -> bool:
+    """Whether it waits by choice, and not for a core, a disk or whoever has stopped it."""
+    if sys.platform != "linux":
+        return process.status() not in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
+    # psutil gives the state of the main thread only, which sleeps while a pool's threads work.
+    for thread in Path(f"/proc/{process.pid}/task").iterdir():
+        with suppress(FileNotFoundError, ProcessLookupError):
+            if (thread / "stat").read_bytes().rpartition(b") ")[2][:1] in b"RDT":
+                return False
+    return True
 
 
 def _peak_memory(process: psutil.Process) -> int:
