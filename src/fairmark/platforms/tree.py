@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from fairmark.errors import FairmarkError
-from fairmark.submission.files import ENVIRONMENT_MARKS, Submission, gather_submission, read_submission
+from fairmark.submission.files import Submission, gather_submission, read_submission
 from fairmark.text import decode
 
 
@@ -94,7 +94,7 @@ class Zipped:
             return file.read(self.size)  # No more, whatever it expands to.
 
     def submission(self, ignore: Collection[str]) -> Submission:
-        marked = (path.partition(f"/{mark}") for path, _ in self.members for mark in ENVIRONMENT_MARKS)
+        marked = (path.partition("/conda-meta") for path, _ in self.members)
         environments = tuple({f"{folder}/" for folder, mark, _ in marked if mark})
         files = (
             (path, info.file_size, Zipped(self.archive, path, False, [("", info)]).read)
