@@ -4,8 +4,10 @@ import re
 
 import pytest
 
+from fairmark.authoring.audit_replay import memorise, replay
 from fairmark.authoring.mutants import mutants_of
 from fairmark.course import Course
+from fairmark.grading.grader import Grader
 
 GRADER, SOLUTION = "graders/toy/test_toy.py", "solutions/toy/toy.py"
 EQUIVALENTS = "fixtures/toy/equivalent.toml"
@@ -97,6 +99,78 @@ def test_faults_in_the_checks_are_reported(audit, toy):
     assert "mistakes/both gets the hint of fair_coin" in under(process, "own hint")
     assert "returns None: test_toy.py::test_fragile is grader_error" in under(process, "wrong types")
     assert "test_stray" in under(process, "recorded answers")
+
+
+REPLAYED = """
+from fairmark import expect_output, fresh, observe, part, run, submitted
+
+@check("double", points=1)
+@given(x=st.sampled_from([1, 2, 3]))
+def test_few(student, x):
+    'Hypothesis tries them all.'
+    assert student.double(x) == 2 * x
+
+@check("double", points=1, hidden=True)
+def test_hidden_twin(student):
+    'A public check has made this call.'
+    assert student.double(2) == 4
+
+@check("double", points=1, hidden=True)
+def test_hidden_alone(student):
+    'No public check has made this call.'
+    assert student.double(1234) == 2468
+
+@check("double", points=3)
+def test_half_fixed(student, seed):
+    'Only one part follows from the seed.'
+    with part(1, "Fixed"):
+        assert observe(student.double, 500).value == 1000
+    with part(2, "Seeded"):
+        assert student.double(seed) == 2 * seed
+
+@check("double", points=1)
+def test_idle_file(student, seed):
+    'The file follows from the seed, but the answer does not.'
+    assert fresh(student, files={"a.txt": str(seed)}).double(600) == 1200
+
+@check("flip", points=1)
+def test_drawn(student):
+    'The draws can be noted.'
+    expect_distribution(draws(student.flip, 0.5), {"H": 0.5, "T": 0.5})
+
+@check("toy.py", points=1)
+def test_script(student):
+    'So can the output.'
+    expect_output(run(student, "toy.py"), "")
+
+@check("answer.txt", points=1)
+def test_handed_in(student):
+    'The kit shows what the file must hold.'
+    assert submitted(student, "answer.txt") == "42"
+"""
+
+
+def test_a_replay_of_the_kit_earns_just_the_points_that_do_not_follow_from_the_seed(toy):
+    with (toy / GRADER).open("a") as file:
+        file.write(REPLAYED)
+    (toy / "solutions/toy/answer.txt").write_text("42")
+    with Grader(Course(toy).assignment("toy"), 0, confine=None, hints=False) as grader:
+        memory = memorise(grader)
+        assert len(replay(grader, memory)) == 11  # Under the kit's own seed, all but two hidden checks.
+        grader.reseed(1)
+        earned = {name.partition("::test_")[2]: score for name, score in replay(grader, memory).items()}
+    names = ["few", "hidden_twin", "half_fixed", "idle_file", "drawn", "script", "handed_in"]
+    assert earned == dict.fromkeys(names, 1)
+
+
+@pytest.mark.slow
+def test_a_check_that_pays_for_memorising_is_named(audit, toy):
+    edit(toy / GRADER, "4 + seed % 100_000", "4")
+    process = audit("--seeds", 1)
+    assert process.returncode == 1
+    [report] = process.failed.values()
+    assert re.findall(r"It earns (.*), under", report) == ["2 on test_toy.py::test_quadruple"]
+    assert "`seed`" in report
 
 
 @pytest.mark.slow

@@ -8,19 +8,26 @@ from pathlib import Path
 from fairmark.authoring.audit_bench import Bench, Finding, described, failures, grader_errors
 from fairmark.authoring.audit_mutants import audit_mutants
 from fairmark.authoring.audit_order import audit_order
-from fairmark.authoring.audit_samples import audit_correct, audit_junk, audit_mistakes, audit_seeds
+from fairmark.authoring.audit_replay import Memory, memorise, replay, replay_finding
+from fairmark.authoring.audit_samples import (
+    audit_correct,
+    audit_junk,
+    audit_mistakes,
+    seed_failures,
+    seed_samples,
+)
 from fairmark.authoring.build import stale_files
 from fairmark.authoring.samples import reference_submission, stub_submission
 from fairmark.course import Assignment
 from fairmark.errors import FairmarkError
 from fairmark.grading.grader import Grader
 from fairmark.grading.shelf import user_shelf
-from fairmark.text import exact_sum, number
+from fairmark.text import exact_sum, number, plural
 
 
 @dataclass(frozen=True)
 class Options:
-    seeds: range  # The first serves for everything; the rest for correct programs only.
+    seeds: range  # The first serves for everything; the rest for correct programs and the replay.
     jobs: int
     mutants: bool = False
     only: str = ""
@@ -34,6 +41,7 @@ def audit(assignment: Assignment, options: Options) -> Iterator[Finding]:
         stale = [path.relative_to(assignment.root).as_posix() for path in stale_files(assignment)]
         problems = [f"{name} is out of date. Run `fairmark build {assignment.name}`." for name in stale]
         yield Finding("Stubs and golden files are fresh.", problems)
+    memory = None
     with Grader(assignment, options.seeds[0], confine=None, cache=user_shelf()) as grader:
         yield _points(grader)
         grader.prepare(jobs=options.jobs)
@@ -54,11 +62,30 @@ def audit(assignment: Assignment, options: Options) -> Iterator[Finding]:
                 yield audit_junk(bench)
         yield _strays(grader)
         if not (options.mutants or options.only):
+            memory = memorise(grader)
             yield audit_order(grader)
-    if seeds := options.seeds[1:]:
-        with Grader(assignment, seeds[0], confine=None, hints=False) as grader:
-            grader.prepare(only=lambda _: False)
-            yield audit_seeds(Bench(grader, options.jobs), seeds, options.only)
+    if memory or options.seeds[1:]:
+        yield from _other_seeds(assignment, options, memory)
+
+
+def _other_seeds(assignment: Assignment, options: Options, memory: Memory | None) -> Iterator[Finding]:
+    """Each seed is recorded once, for the correct samples and for the replay, which needs at least one."""
+    asked = options.seeds[1:]
+    seeds = asked or [options.seeds[0] + 1]
+    with Grader(assignment, seeds[0], confine=None, hints=False) as grader:
+        grader.prepare(only=lambda _: False)
+        samples = seed_samples(grader, options.only) if asked else []
+
+        def trial(seed: int) -> tuple[list[str], dict[str, float]]:
+            grader.reseed(seed)
+            return seed_failures(grader, samples), replay(grader, memory) if memory else {}
+
+        trials = Bench(grader, options.jobs).each("Trying other seeds", trial, seeds)
+    if memory:
+        yield replay_finding({seed: earned for seed, (_, earned) in zip(seeds, trials, strict=True)})
+    if asked:
+        claim = f"The reference and correct samples pass under {plural(len(seeds), 'more seed')}."
+        yield Finding(claim, [problem for problems, _ in trials for problem in problems])
 
 
 def _points(grader: Grader) -> Finding:

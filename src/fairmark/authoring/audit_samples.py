@@ -12,6 +12,7 @@ from fairmark.authoring.samples import (
     stub_submission,
 )
 from fairmark.grading.collect import Check
+from fairmark.grading.grader import Grader
 from fairmark.result import Result
 from fairmark.submission.files import Submission
 from fairmark.submission.locate import Place
@@ -34,8 +35,8 @@ def audit_correct(bench: Bench, only: str) -> Finding:
     return Finding(f"Every correct sample passes ({plural(len(samples), 'sample')}).", problems)
 
 
-def audit_seeds(bench: Bench, seeds: Sequence[int], only: str) -> Finding:
-    grader = bench.grader
+def seed_samples(grader: Grader, only: str) -> list[tuple[Sample, set[Check]]]:
+    """The correct samples, each with the checks that are worth running again under another seed."""
     # Recording a seed runs the reference, and any sample then shows where that failed.
     samples = [sample for sample in correct_samples(grader.assignment) if only in sample.name]
     samples = samples or [Sample("the reference", reference_submission(grader.assignment))]
@@ -49,17 +50,15 @@ def audit_seeds(bench: Bench, seeds: Sequence[int], only: str) -> Finding:
             is_first = first.setdefault((check, files), sample.name) == sample.name
             if is_first and _seed_matters(check, [s for s in package.names if s.path in dict(files)]):
                 own[sample.name].add(check)
+    return [(sample, own[sample.name]) for sample in samples]
 
-    def problems(seed: int) -> list[str]:
-        grader.reseed(seed)
-        return [
-            described(f"Seed {seed}, {sample.name}", check)
-            for sample in samples
-            for check in failures(grader.grade(sample.submission, own[sample.name].__contains__))
-        ]
 
-    found = [problem for batch in bench.each("Trying other seeds", problems, seeds) for problem in batch]
-    return Finding(f"The reference and correct samples pass under {plural(len(seeds), 'more seed')}.", found)
+def seed_failures(grader: Grader, samples: Sequence[tuple[Sample, set[Check]]]) -> list[str]:
+    return [
+        described(f"Seed {grader.seed}, {sample.name}", check)
+        for sample, checks in samples
+        for check in failures(grader.grade(sample.submission, checks.__contains__))
+    ]
 
 
 def _seed_matters(check: Check, sources: Sequence[Source]) -> bool:

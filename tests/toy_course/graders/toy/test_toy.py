@@ -30,15 +30,19 @@ def test_counts(student, reference, text):
 
 
 @check("quadruple", points=2, needs="double")
-def test_quadruple(student):
+def test_quadruple(student, seed):
     """A number is quadrupled."""
     assert student.quadruple(3) == pytest.approx(12)
+    x = 4 + seed % 100_000
+    assert student.quadruple(x) == pytest.approx(4 * x)
 
 
 @check("flip", points=2)
-def test_flip(student):
+def test_flip(student, seed):
     """Heads come with probability p."""
     expect_distribution(draws(student.flip, 0.75), {"H": 0.75, "T": 0.25})
+    p = (10_000 + seed % 20_000) / 100_000
+    expect_distribution(draws(student.flip, p), {"H": p, "T": 1 - p})
 
 
 @check("essay.txt", points=2, manual=True)
