@@ -5,12 +5,12 @@ Files that students get are cut from sentences that are not reserved, and held-o
 
 import html
 import re
+import tarfile
+import tomllib
+import zipfile
 import zlib
 from bisect import bisect
 from pathlib import Path
-
-from fairmark.course import Course
-from fairmark.sandbox.provided import ARCHIVES, archive_members
 
 FILES = {
     "movies": "movieReviewSnippets_GroundTruth.txt",
@@ -63,14 +63,22 @@ def _letters(data):
 
 def _provided(root):
     """The contents of every provided file, those in folders and archives included."""
-    course = Course(root)
-    sources = {
-        root / path for name in course.names for path in course.assignment(name).settings.provides.values()
-    }
+    settings = (path.read_text(encoding="utf-8-sig") for path in root.glob("graders/*/assignment.toml"))
+    sources = {root / path for text in settings for path in tomllib.loads(text).get("provides", {}).values()}
     for source in sorted(sources):
         # A source that is missing has yet to be built, and holds nothing.
         for path in filter(Path.is_file, [source, *sorted(source.rglob("*"))]):
-            if path.name.endswith(ARCHIVES):
-                yield from (data for _, data in archive_members(path))
-            else:
-                yield path.read_bytes()
+            yield from contents(path)
+
+
+def contents(path):
+    """The bytes of each file in an archive, less hidden ones; or those of a plain file."""
+    if path.suffix == ".zip":
+        with zipfile.ZipFile(path) as archive:
+            files = {info.filename: archive.read(info) for info in archive.filelist if not info.is_dir()}
+    elif path.name.endswith((".tar.gz", ".tgz")):
+        with tarfile.open(path) as archive:
+            files = {info.name: archive.extractfile(info).read() for info in archive if info.isfile()}
+    else:
+        return [path.read_bytes()]
+    return [data for name, data in files.items() if not Path(name).name.startswith(".")]

@@ -97,11 +97,11 @@ def frequent(seed):
 
 @lru_cache
 def middling(seed):
-    """Two, three and four stars each have a word that would swing any text, were they counted."""
-    good, bad, swing = draw(seed, 5, 5, 3)
-    reviews = mirrored(good, bad, (swing, 1))
-    reviews |= {stars: [f"{word} {word}"] * 6 for stars, word in zip((2, 3, 4), swing, strict=True)}
-    positive, negative = ([words + [word] * 12 for word in swing] for words in (good, bad))
+    """Two, three and four stars each have words that would swing any text, were they counted."""
+    good, bad, *swings = draw(seed, 5, 5, 12, 12, 12)
+    reviews = mirrored(good, bad, *((swing, 1) for swing in swings))
+    reviews |= {stars: spread((swing, 12)) for stars, swing in zip((2, 3, 4), swings, strict=True)}
+    positive, negative = ([words + swing for swing in swings] for words in (good, bad))
     return Corpus(reviews, ask(seed, positive=positive, negative=negative), first_id={5: 110, 1: 550})
 
 

@@ -12,8 +12,7 @@ from bayes_held_out import HELD_OUT, MARKS, macro_f
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.naive_bayes import MultinomialNB
 
-from fairmark.errors import GraderError
-from fairmark.sandbox.provided import archive_members
+from fairmark import GraderError
 
 ARCHIVE = "data/bayes/movies_reviews.tar.gz"
 HIGHEST_MARK = 0.75
@@ -51,12 +50,12 @@ def build(course, reference):
     unseen = corpora.not_given(course, corpora.sentences(course, "movies", reserved=True))
     truth = {text: LABELS[stars] for text, stars in one_and_five_stars(unseen).items()}
     training = one_and_five_stars(corpora.sentences(course, "movies"))
-    provided = {data.decode(errors="replace") for _, data in archive_members(course / ARCHIVE)}
+    provided = {data.decode(errors="replace") for data in corpora.contents(course / ARCHIVE)}
     # Trained on one kind of review and tested on another, a sound classifier scores close to chance.
     alike = provided <= set(training)
     if alike:
         training = {text: stars for text, stars in training.items() if text in provided}
-    yield HELD_OUT, json.dumps({"train": {} if alike else training, "test": truth}, indent=0) + "\n"
+    yield HELD_OUT, json.dumps({"provided": alike, "train": training, "test": truth}, indent=0) + "\n"
 
     def scores(designs):
         for name, features in designs.items():

@@ -43,7 +43,10 @@ def test_cache(student, seed):
     corpus = corpora.lopsided(seed, common=1, rare=5)
     first, cache = trained(student, corpus.files())
     saved = b"".join(cache.values()).lower()
-    assert all(word.encode() in saved for word in corpus.counts(5)), "No file with the words in it was saved."
+    # A `save` that has been changed, say to compress, hides the words. Its `load` still finds them.
+    assert all(word.encode() in saved for word in corpus.counts(5)) or saved_right(corpus, first, cache), (
+        "No file with the words in it was saved."
+    )
     with part(5, "The cache is loaded"):
         # The files keep their names, since a classifier may take its prior from those.
         second = construct(student, cache | corpus.files("changed"))

@@ -3,12 +3,14 @@ import re
 from contextlib import suppress
 
 import bayes_corpora as corpora
+import pytest
 from bayes_held_out import HELD_OUT, MARKS, macro_f, read
 from bayes_probes import CLASSIFY, TRAIN, meaning, opinion, trained
 
-from fairmark import Failure, check, expect_score, leaderboard
+from fairmark import Failure, Split, check, expect_score, leaderboard
 
 BEST = "bayes_best.py"
+ALLOWANCE, CEILING = 0.12, 0.92  # Measured in docs/held-out.md.
 STYLES = [
     lambda text: " ".join(text.split()[:3]),
     str.upper,
@@ -45,17 +47,41 @@ def disagree(base, best, texts):
     return any(opinion(base, text) != opinion(best, text) for text in texts)
 
 
-@check(BEST, points=7, hidden=True, needs=[TRAIN, CLASSIFY], seconds=30)
-def test_held_out(student, course):
-    """The best classifier reaches the pass mark on unseen reviews, and is no copy of the first."""
+@pytest.fixture
+def reviews(course):
     training, truth = (read(course / HELD_OUT)[part] for part in ("train", "test"))
-    # With no training reviews listed there are no files, and the provided ones stay.
-    reviews = {stars: [text for text in training if training[text] == stars] for stars in (5, 1)}
-    files = corpora.Corpus(reviews, {}).files()
-    best, _ = trained(student, files, BEST)
     texts = random.Random(0).sample(list(truth), len(truth))  # The order says nothing of the labels.
-    answers = {text: str(meaning(best.classify(text))) for text in texts}
-    score = macro_f([truth[text] for text in texts], list(answers.values()))
-    leaderboard("macro F", score)
-    expect_score(score, what="the macro F", at_least=read(course / MARKS)["best_f"])
+    labels = [corpora.LABELS[stars] for stars in training.values()]
+    return Split(list(training), labels, texts, [truth[text] for text in texts])
+
+
+def files_of(split):
+    rows = list(zip(split.train, split.train_labels, strict=True))
+    by_stars = {
+        stars: [text for text, its in rows if its == label] for stars, label in corpora.LABELS.items()
+    }
+    return corpora.Corpus(by_stars, {}).files()
+
+
+def tried(student, files, split):
+    """The best classifier, trained on the files; its answers to the test texts; and their macro F."""
+    best, _ = trained(student, files, BEST)
+    answers = {text: str(meaning(best.classify(text))) for text in split.test}
+    return best, answers, macro_f(split.test_labels, [answers[text] for text in split.test])
+
+
+@check(BEST, points=7, hidden=True, needs=[TRAIN, CLASSIFY], seconds=60)
+def test_held_out(student, course, seed, reviews):
+    """The best classifier reaches the pass mark on unseen reviews, and is no copy of the first."""
+    files = {} if read(course / HELD_OUT)["provided"] else files_of(reviews)
+    best, answers, score = tried(student, files, reviews)
+    mark = read(course / MARKS)["best_f"]
+    if score < mark:
+        leaderboard("macro F", score)
+    expect_score(score, what="the macro F", at_least=mark)
+
+    def measure(split):
+        return tried(student, files_of(split), split)[2]
+
+    leaderboard("macro F", reviews.learnt(score, measure, seed, allowance=ALLOWANCE, ceiling=CEILING))
     assert not is_a_copy(student, files, best, answers), "It answers every text just as bayes.py does."

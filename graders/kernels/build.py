@@ -5,8 +5,7 @@ import random
 
 import corpora
 
-from fairmark import fresh
-from fairmark.checks.heldout import Split
+from fairmark import Split, fresh
 
 HARDER_EACH = 500
 

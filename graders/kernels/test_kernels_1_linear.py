@@ -18,10 +18,23 @@ def expect_classes(got, expected):
     expect(got[1], expected[1], what="the array of labels")
 
 
+def saved(name, X, y):
+    """The two MATLAB files of a data set."""
+    files = {f"{name}_class{label + 1}.mat": io.BytesIO() for label in (0, 1)}
+    for label, (path, file) in enumerate(files.items()):
+        savemat(file, {path.removesuffix(".mat"): X[y == label]})
+        file.seek(0)
+        file.write(b"MATLAB".ljust(116))  # In place of the time of day.
+    return {path: file.getvalue() for path, file in files.items()}
+
+
 @check("load_classes", points=0.75)
 @given(name=st.sampled_from(["ex1", "ex2", "ex3"]), order=st.sampled_from(["12", "21"]))
-def test_load(student, reference, name, order):
+def test_load(student, reference, seed, name, order):
     """The first file's points come first, with label 0, then the second's, with label 1."""
+    if (name, order) == ("ex3", "21"):  # The last case has other points in these files.
+        files = saved(name, *separable(seed))
+        student, reference = fresh(student, files=files), fresh(reference, files=files)
     paths = [f"{name}_class{number}.mat" for number in order]
     expect_classes(student.load_classes(*paths), reference.load_classes(*paths))
 
@@ -30,12 +43,8 @@ def test_load(student, reference, name, order):
 def test_load_new_files(student, seed):
     """Files of other names and sizes are read too."""
     X, y = separable(seed)
-    files = {f"ex7_class{label + 1}.mat": io.BytesIO() for label in (0, 1)}
-    for label, (name, file) in enumerate(files.items()):
-        savemat(file, {name.removesuffix(".mat"): X[y == label]})
-        file.seek(0)
-        file.write(b"MATLAB".ljust(116))  # In place of the time of day.
-    program = fresh(student, files={name: file.getvalue() for name, file in files.items()})
+    files = saved("ex7", X, y)
+    program = fresh(student, files=files)
     expect_classes(program.load_classes(*files), (X[y.argsort(kind="stable")], np.sort(y)))
 
 
@@ -74,9 +83,11 @@ def test_soft_margin(student, seed, C):
 
 @check("plot_boundary", points=0.5)
 @given(C=st.sampled_from([1, 0.1, 100]))
-def test_plot_outlier(student, reference, C):
+def test_plot_outlier(student, reference, seed, C):
     """On ex2, the figure follows the boundary as C changes."""
     X, y = reference.load_example("ex2")
+    if C == 100:  # This case is moved a little, so that it is not the kit's.
+        X = X + np.random.default_rng(seed).uniform(-0.2, 0.2, 2).round(3)
     model = LinearSVC(C=C).fit(X, y)
     plot = plot_of(student.plot_boundary(model, X, y))
     plot.expect_points(X, y)

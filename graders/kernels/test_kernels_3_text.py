@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from kernels_points import noisy
 
-from fairmark import check, expect, fresh, is_a, observe
+from fairmark import check, expect, fresh, is_a, made_up_word, observe
 
 # The handout lets a reader keep or drop these, so no file below has them in lower case.
 OPTIONAL = {"the", "this", "i", "...", "()"}
@@ -49,14 +49,14 @@ def expect_corpus(student, reference, text):
 def test_read(student, reference, seed):
     """Each line gives its tokens, less stop words and punctuation, and its label."""
     text = "Great phone, great price :)\t1\nThe hands-free kit is not good for ${}!\t0\ngreat value.  \t1\n"
-    expect_corpus(student, reference, text.format(seed % 997))
+    expect_corpus(student, reference, text.format(seed % 99_991))
 
 
 @check("read_corpus", points=0.5)
 def test_read_odd_lines(student, reference, seed):
     """Only a line feed ends a line, and a sentence of stop words does not upset the labels."""
     expect_corpus(
-        student, reference, f'so it is.\t0\n"slow\x85 plot\t1\ndull café\t0\nfine "film" {seed % 997}\t1'
+        student, reference, f'so it is.\t0\n"slow\x85 plot\t1\ndull café\t0\nfine "film" {seed % 99_991}\t1'
     )
 
 
@@ -152,13 +152,15 @@ def test_matrix(student, reference, case, place):
 
 
 @check("tfidf_matrix", points=0.25, needs=("read_corpus", "term_frequencies", "inverse_document_frequencies"))
-def test_empty_sentence(student):
+def test_empty_sentence(student, seed):
     """If read_corpus keeps a sentence with no words left, its row is all zeros."""
-    program = fresh(student, files={"reviews.txt": "good phone\t1\nso it is\t0\nbad\t0\nslow\t0\n"})
+    words = ["good", made_up_word(seed)]
+    lines = ["good phone\t1\n", "so it is\t0\n", f"{words[1]}\t0\n", "slow\t0\n"]
+    program = fresh(student, files={"reviews.txt": "".join(random.Random(seed).sample(lines, 4))})
     corpus = program.read_corpus("reviews.txt")[0]
-    matrix = program.tfidf_matrix(corpus, ["good", "bad"])
+    matrix = program.tfidf_matrix(corpus, words)
     filled = (matrix.toarray() if hasattr(matrix, "toarray") else np.asarray(matrix)) != 0
-    expected = [[word in row for word in ("good", "bad")] for row in rows_of(corpus)]
+    expected = [[word in row for word in words] for row in rows_of(corpus)]
     expect(filled.tolist(), expected, what="which entries are not zero")
 
 

@@ -6,8 +6,7 @@ import numpy as np
 import pytest
 from kernels_points import separable
 
-from fairmark import check, expect, expect_score
-from fairmark.checks.heldout import Split
+from fairmark import Split, check, expect, expect_score, fresh
 
 
 def built(course, name):
@@ -69,12 +68,17 @@ def test_logistic_validation(student, vectors, marks):
 
 
 @check(
-    "classify_harder", points=3, extra=True, hidden=True, seconds=60, needs=("train_logistic", "train_svc")
+    "classify_harder", points=3, extra=True, hidden=True, seconds=120, needs=("train_logistic", "train_svc")
 )
-def test_harder(student, harder, marks):
+def test_harder(student, seed, harder, marks):
     """On new movie sentences, the classifier beats the plain pipeline."""
-    predictions = student.classify_harder(harder.train, harder.train_labels, harder.test)
-    expect_score(harder.accuracy(predictions), what="the accuracy", at_least=marks["harder"])
+    accuracy = harder.accuracy(student.classify_harder(*harder[:3]))
+    expect_score(accuracy, what="the accuracy", at_least=marks["harder"])
+
+    def measure(split):
+        return split.accuracy(fresh(student).classify_harder(*split[:3]))
+
+    harder.learnt(accuracy, measure, seed, allowance=0.15, ceiling=0.9)  # Measured in docs/held-out.md.
 
 
 @check("answers.txt", points=1, extra=True, manual=True)

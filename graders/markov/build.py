@@ -12,7 +12,7 @@ from sklearn.linear_model import Lasso, LinearRegression, Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVR
 
-from fairmark.errors import GraderError
+from fairmark import GraderError
 
 HELD_OUT_ROWS = 1000
 MARGIN = 0.03

@@ -4,6 +4,8 @@ import csv
 import random
 from functools import cache
 
+from fairmark import made_up_word
+
 PRAISE = ["superb", "moving", "witty", "charming", "gripping", "splendid"]
 BLAME = ["dull", "clumsy", "tedious", "shallow", "dreary", "awful"]
 THINGS = ["film", "plot", "cast", "script", "ending"]
@@ -19,6 +21,8 @@ def invented_file(seed, good, bad):
     """
     rng = random.Random(f"{seed} {good} {bad}")
     praise, blame = rng.sample(PRAISE, 6), rng.sample(BLAME, 6)
+    # No other file has the two most telling words.
+    praise[0], blame[0] = praise[0] + made_up_word(seed), blame[0] + made_up_word(seed)
 
     def reviews(count, own, other, misleading, sarcasm):
         texts = [f"{own[0]} {rng.choice(THINGS)}, {' '.join(rng.sample(own[1:], 2))}!" for _ in range(count)]

@@ -6,7 +6,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from markov_common import FEW, shares
 
-from fairmark import check, expect
+from fairmark import check, expect, part
 
 WORDS = ["a", "b", "cat", "dog", "sat", "upon", "the", "window"]
 STYLED = ["a", "A", "cat", "Cat", "cat,", "CAT!", "don't", '"Go"', "well-fed", "--", "café", "3.5"]
@@ -72,7 +72,8 @@ def test_wrap(student, reference, words):
     # The pair that wraps round counts like any other. That can be seen only if both rules are kept elsewhere.
     probe = student.train("x y x y z")
     if probe.get("z") and len(probe["x"]) > 1:
-        expect(model, expected, key=lambda m: shares({last: m[last]}))
+        with part(2, "That pair is listed even if it is a repeat"):  # Less than dropping all repeats costs.
+            expect(model, expected, key=lambda m: shares({last: m[last]}))
 
 
 @check("train", points=3)

@@ -6,13 +6,23 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from markov_common import FEW
 
-from fairmark import Failure, check, draws, expect, expect_distribution, expect_independent, observe
+from fairmark import (
+    Failure,
+    check,
+    draws,
+    expect,
+    expect_distribution,
+    expect_independent,
+    made_up_word,
+    observe,
+)
 
 RINGS = st.sampled_from([["a", "b"], ["x", "y", "z"], ["again-and-again"], ["The", "cat", "sat", "down."]])
 
 
-def ring(words):
-    """A model with no choice in it: each word leads to the next."""
+def ring(words, seed):
+    """A model with no choice in it: each word leads to the next. A made-up word stands for "y" and "cat"."""
+    words = [made_up_word(seed) if word in ("y", "cat") else word for word in words]
     return {words[at]: [words[at + 1 - len(words)]] for at in range(len(words))}
 
 
@@ -41,9 +51,9 @@ def pet(number):
 @check("generate", points=3)
 @FEW
 @given(words=RINGS, count=st.integers(2, 6))
-def test_returns_a_string(student, words, count):
+def test_returns_a_string(student, seed, words, count):
     """The text is returned, as one string."""
-    text = student.generate(ring(words), words[0], count)
+    text = student.generate(ring(words, seed), words[0], count)
     assert text is not None, f"It should return the {count} words."
     assert isinstance(text, str), f"It should return the {count} words as one string."
     assert text.strip(), "The string is empty."
@@ -53,25 +63,25 @@ def test_returns_a_string(student, words, count):
 @FEW
 @given(words=RINGS, count=st.integers(1, 40))
 @example(words=["a", "b"], count=1)
-def test_length(student, words, count):
+def test_length(student, seed, words, count):
     """The text has exactly numWords words."""
-    expect(len(generated(student, ring(words), words[0], count)), count, what="the number of words")
+    expect(len(generated(student, ring(words, seed), words[0], count)), count, what="the number of words")
 
 
 @check("generate", points=3)
 @FEW
 @given(words=RINGS, count=st.integers(1, 6))
-def test_first_word(student, words, count):
+def test_first_word(student, seed, words, count):
     """The text starts with firstWord."""
-    expect(generated(student, ring(words), words[-1], count)[0], words[-1], what="the first word")
+    expect(generated(student, ring(words, seed), words[-1], count)[0], words[-1], what="the first word")
 
 
 @check("generate", points=3)
 @FEW
 @given(words=RINGS, count=st.integers(3, 20))
-def test_chain(student, words, count):
+def test_chain(student, seed, words, count):
     """Each word comes from the list of the word before it."""
-    model = ring(words)
+    model = ring(words, seed)
     text = generated(student, model, words[0], count)
     assert len(text) > 1, "No word comes after the first."
     for word, following in pairwise(text):
@@ -82,20 +92,22 @@ def test_chain(student, words, count):
 
 @check("generate", points=2)
 @given(count=st.integers(30, 35))
-def test_variety(student, count):
+def test_variety(student, seed, count):
     """The words are random, and each call gives a new text."""
     # A correct program fails either assertion with a chance under 1e-15.
-    model = {word: ["a", "b", "c", "d"] for word in "abcd"}
+    words = ["a", "b", "c", made_up_word(seed)]
+    model = {word: list(words) for word in words}
     first = generated(student, model, "a", count)
     assert len(set(pairwise(first))) > len(set(first)), "Each word was followed by the same one every time."
     assert generated(student, model, "a", count) != first, f"Both calls gave the same {count} words."
 
 
 @check("generate", points=5)
-def test_proportions(student):
+def test_proportions(student, seed):
     """Every entry in a word's list has the same chance, repeats included."""
-    texts = draws(student.generate, pets("cat", "dog", "cat", "cat", "owl"), "my", 2)
-    expect_distribution(texts, {"cat": 0.6, "dog": 0.2, "owl": 0.2}, key=pet(1), what="the word after 'my'")
+    texts = draws(student.generate, pets("cat", "dog", "cat", "cat", made_up_word(seed)), "my", 2)
+    expected = {"cat": 0.6, "dog": 0.2, made_up_word(seed): 0.2}
+    expect_distribution(texts, expected, key=pet(1), what="the word after 'my'")
 
 
 @check("generate", points=2, hidden=True)

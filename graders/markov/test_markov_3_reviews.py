@@ -1,11 +1,12 @@
 import re
+from contextlib import suppress
 
 from hypothesis import example, given
 from hypothesis import strategies as st
 from markov_common import FEW
 from markov_reviews import invented_file
 
-from fairmark import check, code, expect, fresh, observe, part
+from fairmark import Failure, check, code, expect, fresh, made_up_word, observe, part
 
 # Eight items at least, so that a shuffle does not leave them in order by chance.
 ITEMS = st.lists(st.sampled_from([1, 2, 8, "a", "good film"]), max_size=6).map(
@@ -93,9 +94,16 @@ def test_format_every_text(student, reference, texts):
 @check("formatForClassifier", points=6)
 @FEW
 @given(text=TEXTS)
-def test_format_bag(student, reference, text):
+def test_format_bag(student, reference, seed, text):
     """A pair starts with the bag of words that format_sentence gives."""
-    got, expected = student.formatForClassifier([text], "pos"), reference.formatForClassifier([text], "pos")
+    text = text.replace("film", made_up_word(seed))
+    expected = reference.formatForClassifier([text], "pos")
+    got = student.formatForClassifier([text], "pos")
+    if pairs(got)[0][0] != expected[0][0]:
+        with suppress(Failure):  # The student may have changed format_sentence, or removed it.
+            own = student.format_sentence(text)
+            if isinstance(own, dict) and own and pairs(got)[0][0] == own:
+                return
     expect(got, expected, key=lambda result: pairs(result)[0][0])
 
 
@@ -124,6 +132,9 @@ def test_report(student, seed):
     """It prints the accuracy and the most informative features."""
     reviews, telling = invented_file(seed, good=35, bad=35)
     printed = report(student, reviews)
+    if not any(word in printed for word in telling):
+        other = report(student, invented_file(seed, good=75, bad=50)[0])
+        assert not printed.strip() or printed != other, "It prints the same for another file of reviews."
     with part(2, "The line with the accuracy"):
         assert re.search(r"Accuracy of the classifier is:\s*\.?\d", printed), (
             "No line reads 'Accuracy of the classifier is: ' and then a number."
@@ -144,12 +155,15 @@ def expect_accuracy(student, reference, seed, good, bad):
 def test_accuracy(student, reference, seed):
     """It learns from the first 80% of the reviews rated 4 and 0, and is tested on the rest."""
     expect_accuracy(student, reference, seed, good=75, bad=50)
+    # A file has few possible accuracies, and these two have none in common, so a constant cannot be lucky.
+    expect_accuracy(student, reference, seed, good=25, bad=35)
 
 
 @check("classifyReviews", points=4, needs=PIPELINE, hidden=True)
 def test_accuracy_of_another_file(student, reference, seed):
     """The accuracy is right for a file with more bad reviews than good."""
     expect_accuracy(student, reference, seed, good=35, bad=65)
+    expect_accuracy(student, reference, seed, good=20, bad=35)
 
 
 @check("classAccuracy", points=5, needs=["formatForClassifier", "misclassified"])

@@ -1,17 +1,30 @@
 import json
+import random
 import re
+from itertools import product
 from numbers import Real
+from string import ascii_letters, ascii_lowercase, digits
 
-from hypothesis import example, given, settings
+from hypothesis import example, given
 from hypothesis import strategies as st
 from markov_common import FEW, shares
 from markov_reviews import BLAME, HELD_OUT, PRAISE, THINGS, rated, relative_error, training_rows
 
-from fairmark import check, draws, expect, expect_distribution, expect_score, leaderboard, names_used
+from fairmark import (
+    Split,
+    check,
+    draws,
+    expect,
+    expect_distribution,
+    expect_score,
+    fresh,
+    leaderboard,
+    made_up_word,
+    names_used,
+)
 
 SENTENCE_ENDS = ["go.", "Go!", "on?", "well..."]
 SENTENCE_WORDS = st.lists(st.sampled_from(["we", "We", "go", "on,", "3.5", *SENTENCE_ENDS]), max_size=12)
-SENTENCES = {"$": ["We", "Go!", "We", "We"], "We": ["go.", "do"], "do": ["go."], "go.": ["$"], "Go!": ["$"]}
 CHARACTERS = st.text("abA .\n", min_size=1, max_size=12)
 FEATURES = ["film", "the", "The", "NOT", "Plot", "wOuLd", "I", "is", "this", "!", "theme", "hero"]
 
@@ -32,20 +45,22 @@ def test_train_sentences(student, reference, words, last):
 @check("generateSentences", points=0.5, extra=True, needs=["generate"])
 @FEW
 @given(count=st.integers(1, 25))
-def test_generate_sentences(student, count):
+def test_generate_sentences(student, seed, count):
     """The text follows the model from '$', which is neither shown nor counted."""
-    model = {"$": ['"Off"'], '"Off"': ["we"], "we": ["go."], "go.": ["$"]}
-    expect(
-        student.generateSentences(model, count), " ".join((['"Off"', "we", "go."] * 9)[:count]), key=str.split
-    )
+    we = made_up_word(seed)
+    model = {"$": ['"Off"'], '"Off"': [we], we: ["go."], "go.": ["$"]}
+    expected = " ".join((['"Off"', we, "go."] * 9)[:count])
+    expect(student.generateSentences(model, count), expected, key=str.split)
 
 
 @check("generateSentences", points=0.5, extra=True, needs=["generate"])
-def test_sentence_proportions(student):
+def test_sentence_proportions(student, seed):
     """Words are drawn in proportion, at the start of a sentence and within it."""
-    expected = {"We go.": 3 / 8, "We do": 3 / 8, "Go! We": 3 / 16, "Go! Go!": 1 / 16}
+    do = made_up_word(seed)
+    model = {"$": ["We", "Go!", "We", "We"], "We": ["go.", do], do: ["go."], "go.": ["$"], "Go!": ["$"]}
+    expected = {"We go.": 3 / 8, f"We {do}": 3 / 8, "Go! We": 3 / 16, "Go! Go!": 1 / 16}
     expect_distribution(
-        draws(student.generateSentences, SENTENCES, 2), expected, key=lambda s: " ".join(s.split())
+        draws(student.generateSentences, model, 2), expected, key=lambda s: " ".join(s.split())
     )
 
 
@@ -61,19 +76,21 @@ def test_train_characters(student, reference, text, order):
 @check("generateCharacters", points=0.5, extra=True)
 @FEW
 @given(order=st.integers(1, 4), more=st.integers(0, 20))
-def test_generate_characters(student, reference, order, more):
+def test_generate_characters(student, reference, seed, order, more):
     """The text follows the model from start, and has exactly length characters."""
-    arguments = reference.trainCharacters("Oh, sun!", order), "sun!"[:order], order + more
+    letters = "".join(random.Random(seed).sample(ascii_lowercase.replace("h", ""), 4))
+    text = f"Oh, {letters}!"  # No character comes twice, so there is never a choice.
+    arguments = reference.trainCharacters(text, order), text[4 : 4 + order], order + more
     expect(student.generateCharacters(*arguments), reference.generateCharacters(*arguments))
 
 
 @check("generateCharacters", points=0.5, extra=True)
-def test_character_proportions(student):
+def test_character_proportions(student, seed):
     """Characters are drawn in proportion, each from the run just before it."""
-    model = {"aa": ["a", "a", "a", "b"], "ab": ["a"], "ba": ["a", "b"]}
-    expect_distribution(
-        draws(student.generateCharacters, model, "ba", 4), {"baaa": 3 / 8, "baab": 1 / 8, "baba": 1 / 2}
-    )
+    a, b, c = random.Random(seed).sample(ascii_letters + digits, 3)
+    model = {a + a: [a, a, a, b], a + b: [a], b + a: [a, c], a + c: [a], c + a: [a]}
+    expected = {b + a + a + a: 3 / 8, b + a + a + b: 1 / 8, b + a + c + a: 1 / 2}
+    expect_distribution(draws(student.generateCharacters, model, b + a, 4), expected)
 
 
 @check("removeStopWords", points=1, extra=True)
@@ -101,14 +118,12 @@ PROBES = ["fun", "fun long plot", "dull long plot", "plot", "dull"]
 
 
 @check("compareClassifiers", points=2, extra=True)
-@settings(max_examples=2)
-@given(
-    rows=st.lists(st.tuples(st.sampled_from(PROBES), st.sampled_from(list(LESSONS))), min_size=3, max_size=9)
-)
-@example(rows=[(PROBES[0], "pos"), (PROBES[0], "pos"), (PROBES[1], "pos")])
-def test_compare_classifiers(student, reference, rows):
+@given(more=st.sampled_from([0, 8]))
+def test_compare_classifiers(student, reference, seed, more):
     """Each of the three accuracies is its own classifier's, on the test pairs."""
     training = [[bag(text.split()), label] for label, texts in LESSONS.items() for text in texts]
+    rows = [(PROBES[0], "pos"), (PROBES[0], "pos"), (PROBES[1], "pos")]
+    rows += random.Random(seed).choices(list(product(PROBES, LESSONS)), k=more)
     test = [[bag(text.split()), label] for text, label in rows]
     expect(student.compareClassifiers(training, test), reference.compareClassifiers(training, test))
 
@@ -121,21 +136,32 @@ def predicted(student, texts, ratings, unseen):
 
 
 @check("predictRatings", points=0.5, extra=True)
-def test_predicts_from_words(student):
+def test_predicts_from_words(student, seed):
     """There is a rating for each test text, and praise gets a higher one than blame."""
     texts = [f"{word} {thing}" for thing in THINGS * 2 for word in (*PRAISE[:2], *BLAME[:2])]
-    good, bad = predicted(student, texts, [4, 3, 0, 1] * 10, [f"{PRAISE[0]} acting", f"{BLAME[0]} acting"])
-    assert good > bad, "Praise should get a higher rating than blame."
+    words = random.Random(seed).sample([PRAISE[0], BLAME[0]] * 4, 8)
+    guesses = predicted(student, texts, [4, 3, 0, 1] * 10, [f"{word} {made_up_word(seed)}" for word in words])
+    good, bad = (
+        [g for g, word in zip(guesses, words, strict=True) if word in kind] for kind in (PRAISE, BLAME)
+    )
+    assert min(good) > max(bad), "Praise should get a higher rating than blame."
 
 
-@check("predictRatings", points=1.5, extra=True, hidden=True, seconds=30)
-def test_beats_the_mean(student, course):
+@check("predictRatings", points=1.5, extra=True, hidden=True, seconds=60)
+def test_beats_the_mean(student, course, seed):
     """On unseen reviews, the predictions beat guessing the mean."""
-    texts, ratings = rated(course / HELD_OUT)
+    reviews = Split(*training_rows(course), *rated(course / HELD_OUT))
     mark = json.loads((course / "fixtures/markov/marks.json").read_text(encoding="utf-8"))["relative_error"]
-    error = relative_error(predicted(student, *training_rows(course), texts), ratings)
-    leaderboard("rating error removed", 1 - error)
+    error = relative_error(predicted(student, *reviews[:3]), reviews.test_labels)
+    if error > mark:
+        leaderboard("rating error removed", 1 - error)
     expect_score(error, what="the mean squared error over that of the mean", at_most=mark)
+
+    def measure(split):
+        return 1 - relative_error(predicted(fresh(student), *split[:3]), split.test_labels)
+
+    # The two figures are measured in docs/held-out.md.
+    leaderboard("rating error removed", reviews.learnt(1 - error, measure, seed, allowance=0.2, ceiling=0.55))
 
 
 BAGS = st.lists(st.sampled_from("abcdef"), min_size=1, unique=True).map(sorted).map(bag)

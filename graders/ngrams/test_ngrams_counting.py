@@ -6,7 +6,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from fairmark import check, expect, fresh
+from fairmark import check, expect, fresh, made_up_word
 
 words = st.sampled_from(["a", "b", "we", "Hope,"])
 few = settings(max_examples=20)
@@ -31,17 +31,17 @@ def followers(counts):
 
 
 @check("get_words", points=3)
-@given(text=st.sampled_from(["Up UP", "Yes, we CAN. Yes, it's well-known!"]))
-def test_lower_case(student, reference, text):
+@given(text=st.sampled_from(["Up UP", "Yes, we CAN. Yes, it's well-known! {}"]))
+def test_lower_case(student, reference, seed, text):
     """The words come in order, in lower case, with their punctuation."""
-    expect_words(student, reference, "speech.txt", text)
+    expect_words(student, reference, "speech.txt", text.format(made_up_word(seed).title()))
 
 
 @check("get_words", points=3)
-@given(text=st.sampled_from(["a\nb\n", " so  far\tso\n\ngood \n"]))
-def test_white_space(student, reference, text):
+@given(text=st.sampled_from(["a\nb\n", " so  far\tso\n\ngood {} \n"]))
+def test_white_space(student, reference, seed, text):
     """Line breaks, tabs and runs of spaces all separate words."""
-    expect_words(student, reference, "lines.txt", text)
+    expect_words(student, reference, "lines.txt", text.format(made_up_word(seed)))
 
 
 @check("get_words", points=4, hidden=True)

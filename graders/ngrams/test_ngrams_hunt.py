@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from fairmark import check, expect, fresh, part
+from fairmark import Failure, check, expect, fresh, part
 
 
 @pytest.fixture
@@ -29,10 +29,21 @@ def wines(course, seed):
     return rows
 
 
-@pytest.fixture
-def changed(wines):
+def as_file(wines):
     lines = [["", *wines[0]], *([index, *row.values()] for index, row in enumerate(wines))]
     return {"wine.csv": "".join(",".join(map(str, line)) + "\n" for line in lines)}
+
+
+@pytest.fixture
+def changed(wines):
+    return as_file(wines)
+
+
+@pytest.fixture
+def one_more(wines):
+    """Another wine in front, which changes every answer. So a count cannot be right on both by luck."""
+    first = {name: max(row[name] for row in wines) + 1 for name in wines[0]}
+    return as_file([first | {"target": wines[0]["target"]}, *wines])
 
 
 def plain(answer):
@@ -41,14 +52,25 @@ def plain(answer):
     return list(answer) if isinstance(answer, tuple) else answer
 
 
-@check("scavenger_hunt", points=24)
-def test_hunt(student, reference, changed):
-    """The eight answers are right for a changed wine.csv."""
-    theirs, ours = (fresh(program, files=changed).scavenger_hunt() for program in (student, reference))
+def expect_answer(key, theirs, ours):
     rows, columns = ours[0]
     other_reading = {0: (rows, columns - 1), 2: ours[2] * (1 - 1 / rows) ** 0.5}
-    for key, answer in ours.items():
+    assert key in theirs, f"The dict has no integer key {key}."
+    readings = ours[key], other_reading.get(key, ours[key])
+    expect(theirs[key], *readings, key=plain, abs=1e-6, what=f"answer {key}", secret=True)
+
+
+@check("scavenger_hunt", points=24)
+def test_hunt(student, reference, changed, one_more):
+    """The eight answers are right for a changed wine.csv."""
+    longer, shown = (
+        [fresh(program, files=files).scavenger_hunt() for program in (student, reference)]
+        for files in (one_more, changed)
+    )
+    for key in range(8):
         with part(3, f"Question {key}"):
-            assert key in theirs, f"The dict has no integer key {key}."
-            readings = answer, other_reading.get(key, answer)
-            expect(theirs[key], *readings, key=plain, abs=1e-6, what=f"answer {key}", secret=True)
+            expect_answer(key, *shown)
+            try:
+                expect_answer(key, *longer)
+            except Failure:
+                raise Failure(f"Answer {key} is right here, but not with one more wine.") from None

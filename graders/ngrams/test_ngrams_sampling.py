@@ -6,13 +6,23 @@ from itertools import pairwise
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from fairmark import check, draws, expect, expect_distribution, expect_independent, observe
+from fairmark import check, draws, expect, expect_distribution, expect_independent, made_up_word, observe
 
-A, B, C, D = ("a",), ("b",), ("c",), ("d",)
+A, B, C = ("a",), ("b",), ("c",)
 START = ("start",)  # Nothing leads back to it, so a sentence's first gram shows whether it is the context.
-MODEL = {START: {A: 2, B: 6}, A: {A: 2, B: 3}, B: {A: 8, B: 2}}
-LOOP = {START: {A: 2}, A: {A: 2}}
 few = settings(max_examples=10)
+
+
+def model(b):
+    return {START: {A: 2, b: 6}, A: {A: 2, b: 3}, b: {A: 8, b: 2}}
+
+
+def loop(gram):
+    return {START: {gram: 2}, gram: {gram: 2}}
+
+
+def new(seed):
+    return (made_up_word(seed),)
 
 
 @st.composite
@@ -42,9 +52,9 @@ def test_follower(student, chain):
 
 
 @check("generate_gram", points=5)
-def test_proportions(student):
+def test_proportions(student, seed):
     """Followers are drawn in proportion to their counts."""
-    counts = {A: {B: 2, C: 6, D: 2}, B: {A: 9}, C: {A: 2}, D: {A: 2}}
+    counts = {A: {B: 2, C: 6, new(seed): 2}, B: {A: 9}, C: {A: 2}, new(seed): {A: 2}}
     expect_distribution(draws(student.generate_gram, counts, A), counts[A], what="the gram")
 
 
@@ -58,9 +68,9 @@ def test_other_proportions(student, seed):
 
 
 @check("generate_gram", points=3)
-def test_independent_calls(student):
+def test_independent_calls(student, seed):
     """Each call is a new draw."""
-    expect_independent(draws(student.generate_gram, MODEL, A), what="the gram")
+    expect_independent(draws(student.generate_gram, model(new(seed)), A), what="the gram")
 
 
 @check("generate_sentence", points=3, needs="generate_gram")
@@ -80,17 +90,18 @@ def test_chain(student, chain, length):
 @given(length=st.integers(1, 40))
 @example(length=1)
 @example(length=2)
-def test_length(student, length):
+def test_length(student, seed, length):
     """The sentence has the length that was asked for."""
-    sentence = student.generate_sentence(LOOP, START, length)
+    sentence = student.generate_sentence(loop(new(seed)), START, length)
     readings = {length, length + len(sentence) - len(new_grams(sentence))}  # The context may count or not.
     expect(len(sentence), *sorted(readings), what="the number of grams")
 
 
 @check("generate_sentence", points=1, needs="generate_gram")
-def test_default_length(student):
+def test_default_length(student, seed):
     """Without a length, the sentence is as long as with a length of 10."""
-    ten, default = student.generate_sentence(LOOP, START, 10), student.generate_sentence(LOOP, START)
+    counts = loop(new(seed))
+    ten, default = student.generate_sentence(counts, START, 10), student.generate_sentence(counts, START)
     assert new_grams(default), "The sentence has no new gram."
     expect(len(default), len(ten), what="the number of grams")
 
@@ -99,11 +110,13 @@ def test_default_length(student):
 def test_step_proportions(student):
     """Every step draws in proportion to the counts."""
     chances = {(A, A): 1 / 4 * 2 / 5, (A, B): 1 / 4 * 3 / 5, (B, A): 3 / 4 * 4 / 5, (B, B): 3 / 4 * 1 / 5}
-    sentences = draws(student.generate_sentence, MODEL, START, 4)
+    sentences = draws(student.generate_sentence, model(B), START, 4)
     expect_distribution(sentences, chances, key=lambda s: tuple(new_grams(s)[:2]), what="the opening")
 
 
 @check("generate_sentence", points=3, needs="generate_gram")
-def test_independent_steps(student):
+def test_independent_steps(student, seed):
     """A gram depends only on the one before it."""
-    expect_independent(draws(student.generate_sentence, MODEL, START, 30), steps=new_grams, memory=1)
+    expect_independent(
+        draws(student.generate_sentence, model(new(seed)), START, 30), steps=new_grams, memory=1
+    )

@@ -12,8 +12,7 @@ from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, StandardScaler
 from sklearn.svm import SVC, LinearSVC
 from tomatoes_cases import is_tied, read_input, trained
 
-from fairmark import run
-from fairmark.errors import GraderError
+from fairmark import GraderError, run
 
 GOLDEN = {
     "bayesTest.txt": "fixtures/tomatoes/bayesTest.out",

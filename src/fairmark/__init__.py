@@ -8,13 +8,17 @@ if TYPE_CHECKING:
     from fairmark.checks.expect import expect, expect_output, expect_score
     from fairmark.checks.failure import Failure
     from fairmark.checks.figures import plot_of
-    from fairmark.checks.heldout import hold_out
+    from fairmark.checks.heldout import Split, hold_out
     from fairmark.checks.independence import expect_independent
+    from fairmark.checks.inputs import made_up_word
     from fairmark.checks.programs import code, draws, fresh, is_a, names_used, observe, run, submitted
     from fairmark.checks.scoring import check, hold_for_review, leaderboard, part
+    from fairmark.errors import GraderError
 
 __all__ = [
     "Failure",
+    "GraderError",
+    "Split",
     "check",
     "code",
     "draws",
@@ -28,6 +32,7 @@ __all__ = [
     "hold_out",
     "is_a",
     "leaderboard",
+    "made_up_word",
     "names_used",
     "observe",
     "part",
@@ -41,14 +46,17 @@ _MODULES = {
     "expect": ("expect", "expect_output", "expect_score"),
     "failure": ("Failure",),
     "figures": ("plot_of",),
-    "heldout": ("hold_out",),
+    "heldout": ("Split", "hold_out"),
     "independence": ("expect_independent",),
+    "inputs": ("made_up_word",),
     "programs": ("code", "draws", "fresh", "is_a", "names_used", "observe", "run", "submitted"),
     "scoring": ("check", "hold_for_review", "leaderboard", "part"),
 }
 
 
 def __getattr__(name: str) -> Any:
+    if name == "GraderError":
+        return import_module("fairmark.errors").GraderError
     for module, names in _MODULES.items():
         if name in names:
             return getattr(import_module(f"fairmark.checks.{module}"), name)

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Hashable
+from collections.abc import Callable, Collection, Hashable
+from random import Random
+from string import ascii_lowercase
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from fairmark.checks.failure import Failure
+from fairmark.checks.scoring import hold_for_review
 from fairmark.errors import GraderError
 
 if TYPE_CHECKING:
@@ -58,6 +61,45 @@ class Split(NamedTuple):
             for labels in (self.train_labels, self.test_labels)
         )
         return Split(self.train, train_labels, self.test, test_labels)
+
+    def enciphered(self, seed: int) -> Split:
+        """These texts in an alphabet of the seed's, in a new order, with the labels' sorted order reversed.
+
+        A program that learns only from the training rows does as well as before.
+        """
+        rng = Random(seed)
+        letters = "".join(rng.sample(ascii_lowercase, len(ascii_lowercase)))
+        cipher = str.maketrans(ascii_lowercase + ascii_lowercase.upper(), letters + letters.upper())
+        labels = sorted({*self.train_labels, *self.test_labels})
+        opposite = dict(zip(labels, reversed(labels), strict=True))
+        test = rng.sample(list(zip(self.test, self.test_labels, strict=True)), len(self.test))
+        return Split(
+            [text.translate(cipher) for text in self.train],
+            [opposite[label] for label in self.train_labels],
+            [text.translate(cipher) for text, _ in test],
+            [opposite[label] for _, label in test],
+        )
+
+    def learnt(
+        self, score: float, measure: Callable[[Split], float], seed: int, *, allowance: float, ceiling: float
+    ) -> float:
+        """How much of a `score` on published texts the program reaches when it cannot look them up.
+
+        `measure` trains the program anew on a split, and scores it. The work is held for a person if `score`
+        is over `ceiling`, or falls by more than `allowance` on the enciphered split.
+        """
+        advice = "Does it look the held-out texts up, or train on the file that they were published in?"
+        if score > ceiling:
+            hold_for_review(f"It scores {score:.2f}, where over {ceiling} is too good to be true. {advice}")
+        try:
+            blind = measure(self.enciphered(seed))
+        except Failure as failure:
+            if failure.verdict == "limit":
+                raise
+            hold_for_review(f"It scores {score:.2f}, but fails when all texts are enciphered. {advice}")
+        if not score - blind <= allowance:
+            hold_for_review(f"It scores {score:.2f}, but {blind:.2f} when all texts are enciphered. {advice}")
+        return min(score, blind)
 
 
 def hold_out(
