@@ -1,10 +1,12 @@
 """Inputs for bt.py, and how a classifier's answer is judged."""
 
+from contextlib import suppress
 from functools import cache
 from math import isclose
 
-from fairmark import expect
+from fairmark import Failure, expect, names_used, observe
 
+HEADER = "PhraseId\tSentenceId\tPhrase\tSentiment"
 SCORES = {"naiveBayesClassify": "naive_bayes_scores", "markovModelClassify": "markov_scores"}
 
 
@@ -15,13 +17,31 @@ def trained(program, rows):
     return info
 
 
+def trained_their_way(student, reference, rows, right):
+    """A get_models that has been changed may do some of the counting, so it is used if it counts right."""
+    provided = names_used(reference.get_models)
+    with suppress(Failure, AttributeError, LookupError, TypeError):
+        if names_used(student.get_models) != provided:
+            table = "".join(f"{at}\t{at}\t{text}\t{c}\n" for at, (text, c) in enumerate(rows, 1))
+            for header in (f"{HEADER}\n", ""):
+                info = observe(student.get_models, stdin=f"{header}{table}---\n", catch=True).value
+                if info is not None and totals(info) == right:
+                    return info
+    return trained(student, rows)
+
+
+def totals(info):
+    return [[counts[c] for c in range(5)] for counts in (info.sentiment_counts, info.total_words)]
+
+
 def best_classes(scores):
     return [sentiment for sentiment, score in enumerate(scores) if isclose(score, max(scores))]
 
 
 def judge(student, reference, name, rows, *texts, class_only=False):
     """Train once, then have the function `name` classify each text. On a tie any best class passes."""
-    theirs, ours = trained(student, rows), trained(reference, rows)
+    ours = trained(reference, rows)
+    theirs = trained_their_way(student, reference, rows, totals(ours))
     for text in texts:
         scores = getattr(reference, SCORES[name])(ours, text)
         answer = getattr(student, name)(theirs, text)
@@ -39,7 +59,7 @@ def is_tied(reference, info, text):
 
 def as_input(rows, texts):
     """What bt.py reads. It has a header, and each sentence is followed by a phrase that must not count."""
-    lines = ["PhraseId\tSentenceId\tPhrase\tSentiment"]
+    lines = [HEADER]
     for number, (sentence, sentiment) in enumerate(rows, 1):
         lines.append(f"{2 * number - 1}\t{number}\t{sentence}\t{sentiment}")
         lines.append(f"{2 * number}\t{number}\t{sentence.split()[0]}\t{(sentiment + 1) % 5}")

@@ -63,11 +63,12 @@ class Observation:
     raised: str  # With `catch`, the name of the exception's class.
 
 
-def observe(function: Callable[..., Any], *args: Any, catch: bool = False) -> Observation:
-    """Call `function(*args)`, and see what else it does."""
+def observe(function: Callable[..., Any], *args: Any, catch: bool = False, stdin: str = "") -> Observation:
+    """Call `function(*args)`, with `stdin` to read, and see what else it does."""
     remote = _remote(function, "observe")
-    message = (operations.observe, remote, args, catch)
-    call = perform(remote._route, remote._name, lambda: show_call(remote, args, {}), message)
+    message = (operations.observe, remote, args, catch, stdin)
+    given = stdin and f"  # given the input {show(stdin, ARGUMENT_LIMIT // 2)}"
+    call = perform(remote._route, remote._name, lambda: show_call(remote, args, {}) + given, message)
     seen = call.value
     if type(seen) is not list or not has_form(seen[1:], [str, bool, dict, str]):
         raise garbled(remote._route, "it is not an observation")

@@ -33,7 +33,7 @@ def furnish(
 
 def load(name: str, libraries: list[str], drop_pickles: bool) -> None:
     """Load a module, and the libraries that its functions import, whose time is not the student's."""
-    before = own_files() if drop_pickles else {}
+    before = _pickles() if drop_pickles else {}
     module = sys.modules.get(name)
     if module is None or not getattr(module, "__file__", "").startswith(loader.home):
         module = ModuleType(name)
@@ -45,10 +45,18 @@ def load(name: str, libraries: list[str], drop_pickles: bool) -> None:
         link.announce("statement", -1)
         with suppress(Exception):
             import_module(library)
-    # A demo's cache is no better than one that was handed in.
-    for path in map(Path, own_files().keys() - before) if drop_pickles else ():
-        if is_pickle(path.read_bytes()):
+    if drop_pickles:  # A demo's cache must neither stand in for training nor replace the check's.
+        after = _pickles()
+        for path in after.keys() - before.keys():
             path.unlink()
+        for path, data in before.items() - after.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(data)
+
+
+def _pickles() -> dict[Path, bytes]:
+    files = ((path, path.read_bytes()) for path in map(Path, own_files()))
+    return {path: data for path, data in files if is_pickle(data)}
 
 
 def find(file: str, name: str) -> Any:
@@ -86,25 +94,33 @@ def repeat(function: Callable[..., Any], arguments: bytes, count: int) -> list[A
     return [function(*pickle.loads(arguments)) for _ in range(count)]
 
 
-def observe(function: Callable[..., Any], args: tuple[Any, ...], catch: bool) -> list[Any]:
+def observe(function: Callable[..., Any], args: tuple[Any, ...], catch: bool, stdin: str) -> list[Any]:
     def snapshot() -> str:
         return repr(Encoder(id).encode(args))
 
     arguments, files = snapshot(), own_files()
-    value, raised = None, ""
+    value, raised, usual = None, "", sys.stdin
+    if stdin:
+        sys.stdin = _input(stdin)
     try:
         value = function(*args)
     except Exception as error:
         if not catch or isinstance(error, (NotImplementedError, MemoryError)):
             raise
         raised = type(error).__name__
+    finally:
+        sys.stdin = usual
     written = {name: Path(name).read_bytes() for name, _ in own_files().items() - files.items()}
     return [value, link.printed(), snapshot() != arguments, dict(sorted(written.items())), raised]
 
 
+def _input(text: str) -> io.TextIOWrapper:
+    return io.TextIOWrapper(io.BytesIO(text.encode()), encoding="utf-8")
+
+
 def run_script(name: str, stdin: str) -> tuple[str, list[Any] | None]:
     """What a module prints as the main program, and the last error that it met."""
-    sys.stdin = io.TextIOWrapper(io.BytesIO(stdin.encode()), encoding="utf-8")
+    sys.stdin = _input(stdin)
     sys.argv[:] = [loader.modules[name][0]]
     module = sys.modules["__main__"] = ModuleType("__main__")
     error = loader.execute(name, vars(module))
