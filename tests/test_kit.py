@@ -209,7 +209,8 @@ REFUSALS = {
     "private file": (
         GRADER,
         'test_quadruple(student, seed):\n    """A number is quadrupled."""',
-        "test_quadruple(student, seed, course):\n    'Reads.'\n    (course / 'stubs/toy/README.md').read_text()",
+        "test_quadruple(student, seed, course):\n    'Reads.'\n"
+        "    (course / 'stubs/toy/README.md').read_text()",
         r"(?s)test_toy.py line \d+: .*only the files under `provides` and `public`",
     ),
     "public solution": (TOML, "points = 12", PUBLIC.format("solutions"), "would give students .*toy.py"),

@@ -98,8 +98,10 @@ def frequent(seed):
 @lru_cache
 def middling(seed):
     """Two, three and four stars each have words that would swing any text, were they counted."""
-    good, bad, *swings = draw(seed, 5, 5, 12, 12, 12)
+    good, bad, filler, *swings = draw(seed, 5, 5, 1, 12, 12, 12)
     reviews = mirrored(good, bad, *((swing, 1) for swing in swings))
+    for texts in reviews.values():  # Or a larger total would cancel what the middle reviews add.
+        texts.append(" ".join(filler * 1000))
     reviews |= {stars: spread((swing, 12)) for stars, swing in zip((2, 3, 4), swings, strict=True)}
     positive, negative = ([words + swing for swing in swings] for words in (good, bad))
     return Corpus(reviews, ask(seed, positive=positive, negative=negative), first_id={5: 110, 1: 550})
