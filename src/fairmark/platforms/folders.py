@@ -20,7 +20,9 @@ def place(nodes: list[Node], listing: Listing) -> None:
         )
     # `pat.pdf` goes with `pat.py`.
     files = [node for node in nodes if not node.is_dir]
-    singles = {_stem(node) for node in files if may_be_work(node) or _DOCUMENT.fullmatch(node.name)}
+    singles = {_stem(node) for node in files if may_be_work(node)}
+    if len(singles) >= len(folders):  # Among students' folders, a lone `rubric.pdf` is nobody's work.
+        singles |= {_stem(node) for node in files if _DOCUMENT.fullmatch(node.name)}
     for node in nodes:
         student = node.name if node.is_dir else _stem(node)
         if node.name.startswith(".") or node.name == "__pycache__":
@@ -32,7 +34,7 @@ def place(nodes: list[Node], listing: Listing) -> None:
         elif node.is_dir or student in singles:
             listing.work(student).parts[node.name] = node
         else:
-            listing.leave(node, "It is not a folder, an archive, a Python file, a notebook or a document.")
+            listing.leave(node, "It is not a folder, an archive, a Python file or a notebook.")
     clones = [name for name, folder in folders.items() if ".git" in names_in(folder)]
     prefix = shared_start(clones, "-")
     if prefix and len(clones) > 1:  # They are named `<assignment>-<login>`.
