@@ -46,7 +46,7 @@ class Folder:
         download = Download(layout, [self._entry(*each, details) for each in works.items()], [])
         with open_folder(self.path, self.path.with_name("download")) as folder:
             previous = read_roll(self.path) if (self.path / ROLL).exists() else None
-            run = Run(folder, download, LAB, [], self.provenance, previous, drop_absent)
+            run = Run(folder, download, LAB, [], lambda _: self.provenance, previous, drop_absent)
             pending = run.survey(is_first=True)
             if stop:
                 return None
@@ -57,10 +57,11 @@ class Folder:
     def _entry(self, student, work, details):
         def read(_):
             if work.startswith("unsafe"):
-                raise SubmissionRefused(f"{work} leads out of the submission.")
+                raise SubmissionRefused("It leads out of the submission.")
             return Submission({"lab.py": work.encode()})
 
-        return Entry(Student(id=student, stem=student, has_files=work is not None, **details), read)
+        who = Student(id=student, stem=student, has_files=work is not None, **details)
+        return Entry(who, read, lambda: work)
 
     def _attempt(self, run, index):
         try:

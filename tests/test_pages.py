@@ -75,7 +75,7 @@ def publish(out, results, details):
     roll = Roll(assignment="lab", title="Lab 2", max_score=20, layout="sakai", manual=manual, late=late)
     download = Download("sakai", [*map(entry, results)], [Unplaced(MARKUP, "Nobody's.")])
     with open_folder(out, out.with_name("download")) as folder:
-        run = Run(folder, download, roll, [], {})
+        run = Run(folder, download, roll, [], lambda _: {})
         ordered = list(results.values())
         pending = run.survey(is_first=True)
         run.collect(((i, run.work(i, lambda _, i=i: ordered[i])) for i in pending), lambda: None)

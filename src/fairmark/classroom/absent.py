@@ -31,7 +31,7 @@ def merge_class(download: Download, previous: Roll) -> tuple[Download, set[str]]
             entries[earlier.id] = Entry(earlier, _not_here)
         elif download.layout == "folders" != previous.layout:  # A plain folder gives only the id.
             student = replace(entry.student, name=earlier.name, aliases=earlier.aliases)
-            entries[earlier.id] = Entry(student, entry.read)
+            entries[earlier.id] = Entry(student, entry.read, entry.fingerprint)
     if not absent:
         return Download(download.layout, list(entries.values()), download.unplaced), absent
     platforms = {download.layout, previous.layout} - {"folders"}

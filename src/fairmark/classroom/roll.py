@@ -56,11 +56,11 @@ def judged(student: Student, result: Result) -> Standing:
     return Standing(student, result.score, work=work, held=tuple(result.held), short=short)
 
 
-def without_work(student: Student, refusal: str = "") -> Standing:
+def without_work(student: Student, fingerprint: str = "") -> Standing:
     """The standing of one who handed in no files, or files that were refused."""
     if not student.has_files:
         return Standing(student, work="no files")
-    return Standing(student, refused=True, work=f"refused, handed in {student.submitted}: {refusal}")
+    return Standing(student, refused=True, work=f"refused, handed in {student.submitted}: {fingerprint}")
 
 
 def read_roll(folder: Path) -> Roll:

@@ -168,7 +168,7 @@ class Run:
         try:
             return entry.read(self.provided)
         except SubmissionRefused as error:
-            return Outcome(without_work(entry.student, str(error)), str(error))
+            return Outcome(without_work(entry.student, entry.fingerprint()), str(error))
 
     def tabulate(self) -> Summary:
         """Write the roll and `grades.csv` as things stand."""
