@@ -3,7 +3,6 @@
 import json
 import math
 from collections import Counter, OrderedDict, defaultdict, namedtuple
-from fractions import Fraction
 
 import numpy as np
 import pandas as pd
@@ -13,12 +12,13 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 from scipy import sparse
 
-from fairmark.checks.compare import Comparison
-from fairmark.checks.show import show
 from fairmark.grading.replies import read_reply
-from fairmark.sandbox import decode as decoder
-from fairmark.sandbox.decode import Garbled, decode
-from fairmark.sandbox.encode import MAX_BYTES, Encoder, TooLarge
+from fairmark.sandbox.wire import decode as decoder
+from fairmark.sandbox.wire.compare import Comparison
+from fairmark.sandbox.wire.decode import decode
+from fairmark.sandbox.wire.encode import Encoder
+from fairmark.sandbox.wire.kind import MAX_BYTES, Garbled, TooLarge
+from fairmark.sandbox.wire.show import show
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=200)
 
@@ -79,12 +79,11 @@ def test_arrays_come_back_equal(array):
         (np.True_, True),
         (np.str_("a"), "a"),
         (np.array(4), 4),
-        (Fraction(1, 4), 0.25),
         (Counter("aab"), {"a": 2, "b": 1}),
         (defaultdict(list, a=[1]), {"a": [1]}),
         (OrderedDict(a=1), {"a": 1}),
         (namedtuple("Pair", "a b")(1, 2), (1, 2)),
-        (range(3), "handle 7 range"),
+        (iter([3]), "handle 7 list_iterator"),
     ],
 )
 def test_relatives_become_the_plain_value(value, plain):

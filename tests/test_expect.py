@@ -6,7 +6,7 @@ import pytest
 from scipy import sparse
 
 from fairmark import Failure, expect, expect_output, expect_score
-from fairmark.checks.show import show
+from fairmark.sandbox.wire.show import show
 
 WIDE = np.arange(6.0).reshape(2, 3)
 SQUARE = np.arange(4.0).reshape(2, 2)

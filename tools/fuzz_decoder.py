@@ -12,11 +12,11 @@ import pandas as pd
 from scipy import sparse
 
 with atheris.instrument_imports(include=["fairmark"]):
-    from fairmark.checks.compare import Comparison
-    from fairmark.checks.show import show
     from fairmark.grading.replies import read_reply
-    from fairmark.sandbox.decode import Garbled
-    from fairmark.sandbox.encode import Encoder
+    from fairmark.sandbox.wire.compare import Comparison
+    from fairmark.sandbox.wire.encode import Encoder
+    from fairmark.sandbox.wire.kind import Garbled
+    from fairmark.sandbox.wire.show import show
 
 GENUINE = [
     {(1, "a"): [2.5, {3}, frozenset([1j])], b"b": 2**70, "c": object()},

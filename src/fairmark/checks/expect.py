@@ -6,10 +6,10 @@ from contextlib import suppress
 from itertools import zip_longest
 from typing import Any
 
-from fairmark.checks.compare import Comparison
 from fairmark.checks.failure import Failure
-from fairmark.checks.show import kind_of, show
 from fairmark.errors import GraderError
+from fairmark.sandbox.wire.compare import Comparison
+from fairmark.sandbox.wire.show import kind_of, show
 from fairmark.text import plural
 
 

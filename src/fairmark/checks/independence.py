@@ -8,9 +8,9 @@ from fairmark.checks.failure import Failure
 from fairmark.checks.programs import Draws
 from fairmark.checks.sampling import MAX_ROWS, PROFILE_DRAWS, Sample, label, percent, reader
 from fairmark.checks.scoring import error_budget
-from fairmark.checks.show import kind_of, show
 from fairmark.errors import GraderError
 from fairmark.result import Share
+from fairmark.sandbox.wire.show import kind_of, show
 from fairmark.stats.dependence import LAGS, LAST_TIME, MAX_OUTCOMES, DependenceTest, Link, margins
 
 # The most that a correct program's commonest result may have of the probability.

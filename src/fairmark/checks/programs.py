@@ -5,7 +5,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from fairmark.checks.show import ARGUMENT_LIMIT, kind_of, show, show_call
 from fairmark.errors import GraderError
 from fairmark.grading.case import current
 from fairmark.grading.host import Files
@@ -14,6 +13,7 @@ from fairmark.grading.replies import has_form, is_error, what_it_did
 from fairmark.grading.routes import Live, Route, Unavailable
 from fairmark.names import folded
 from fairmark.sandbox import operations
+from fairmark.sandbox.wire.show import ARGUMENT_LIMIT, kind_of, show, show_call
 
 
 def _remote(function: object, user: str) -> Remote:

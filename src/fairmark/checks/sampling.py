@@ -6,9 +6,10 @@ from typing import Any
 
 from fairmark.checks.failure import Failure
 from fairmark.checks.programs import Draws
-from fairmark.checks.show import kind_of, library_type, show
 from fairmark.errors import GraderError
 from fairmark.grading.replies import error_text
+from fairmark.sandbox.wire.kind import library_type
+from fairmark.sandbox.wire.show import kind_of, show
 
 MAX_BATCH = 10_000  # Keeps one reply well under the sandbox's cap on size.
 PROFILE_DRAWS = 4000  # Enough to tell one known mistake's shares from another's.

@@ -10,12 +10,13 @@ from typing import Any, NamedTuple
 import pytest
 
 from fairmark.checks.failure import NOTHING, Failure
-from fairmark.checks.show import kind_of, library_type, show
 from fairmark.grading.case import Call, Case
 from fairmark.grading.proxies import Handle
 from fairmark.grading.replies import error_text
 from fairmark.grading.routes import CallFailed, ReferenceFailed, Unavailable
 from fairmark.result import Share, Verdict
+from fairmark.sandbox.wire.kind import library_type
+from fairmark.sandbox.wire.show import kind_of, show
 from fairmark.text import shorten
 
 FAULTS = (Exception, Failure, pytest.fail.Exception, pytest.skip.Exception)

@@ -12,10 +12,10 @@ from fairmark.checks.failure import Failure
 from fairmark.course import Settings
 from fairmark.grading.replies import Reply, how_it_ended, read_reply, what_it_did
 from fairmark.sandbox import operations
-from fairmark.sandbox.decode import Garbled
 from fairmark.sandbox.launcher import Launcher
 from fairmark.sandbox.plan import MB
 from fairmark.sandbox.process import Budget, Ended, Sandbox, request
+from fairmark.sandbox.wire.kind import Garbled
 from fairmark.submission.package import Package
 from fairmark.submission.source import Source
 from fairmark.text import shorten

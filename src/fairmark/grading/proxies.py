@@ -7,7 +7,6 @@ from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
 from fairmark.checks.failure import Failure
-from fairmark.checks.show import show_call
 from fairmark.errors import GraderError
 from fairmark.grading.case import Call, current
 from fairmark.grading.replies import Reply, read_reply
@@ -15,8 +14,9 @@ from fairmark.grading.routes import CallFailed, Route
 from fairmark.grading.taped import Taped
 from fairmark.names import folded
 from fairmark.sandbox import agent, operations
-from fairmark.sandbox.decode import Garbled
 from fairmark.sandbox.process import request
+from fairmark.sandbox.wire.kind import Garbled
+from fairmark.sandbox.wire.show import show_call
 from fairmark.submission.starter import Starter
 
 

@@ -5,8 +5,9 @@ import signal
 from typing import Any, NamedTuple
 
 from fairmark.course import Limits
-from fairmark.sandbox.decode import Garbled, MakeHandle, decode
 from fairmark.sandbox.process import Ended
+from fairmark.sandbox.wire.decode import MakeHandle, decode
+from fairmark.sandbox.wire.kind import Garbled
 from fairmark.text import number, shorten
 
 _ERROR = [str, str, str, int, int]

@@ -15,8 +15,9 @@ from types import FrameType
 from typing import NoReturn
 
 from fairmark.sandbox import link, loader, shims
-from fairmark.sandbox.encode import MAX_BYTES, Encoder, TooLarge
 from fairmark.sandbox.frames import Frames
+from fairmark.sandbox.wire.encode import Encoder
+from fairmark.sandbox.wire.kind import MAX_BYTES, TooLarge
 
 _kept: list[object] = []
 

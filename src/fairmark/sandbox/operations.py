@@ -14,9 +14,9 @@ from typing import Any
 
 from fairmark.names import same_name
 from fairmark.sandbox import figures, link, loader
-from fairmark.sandbox.encode import Encoder
 from fairmark.sandbox.pickles import is_pickle
 from fairmark.sandbox.scratch import own_files
+from fairmark.sandbox.wire.encode import Encoder
 
 _places: dict[tuple[str, str], tuple[str, str]] = {}
 _loaded: dict[str, ModuleType] = {}

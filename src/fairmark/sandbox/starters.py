@@ -14,10 +14,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from fairmark.errors import GraderError
 from fairmark.sandbox import scratch
-from fairmark.sandbox.encode import MAX_BYTES
 from fairmark.sandbox.frames import Frames
 from fairmark.sandbox.plan import Plan
 from fairmark.sandbox.process import CannotStart, Sandbox
+from fairmark.sandbox.wire.kind import MAX_BYTES
 
 if TYPE_CHECKING:
     from fairmark.sandbox.linux import Confinement
