@@ -18,6 +18,7 @@ from fairmark.sandbox.wire.compare import Comparison
 from fairmark.sandbox.wire.decode import decode
 from fairmark.sandbox.wire.encode import Encoder
 from fairmark.sandbox.wire.kind import MAX_BYTES, Garbled, TooLarge
+from fairmark.sandbox.wire.kinds import BY_TAG
 from fairmark.sandbox.wire.show import show
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=200)
@@ -139,23 +140,7 @@ def survives(data):
     return len(show(value)) < 500
 
 
-TAGS = [
-    "rows",
-    "tuple",
-    "dict",
-    "set",
-    "frozenset",
-    "int",
-    "bytes",
-    "complex",
-    "handle",
-    "array",
-    "objects",
-    "sparse",
-    "series",
-    "frame",
-    "other",
-]
+TAGS = ["rows", "handle", "other", *BY_TAG]
 words = st.sampled_from(["<f8", "|O8", "<U1", "<M8[s]", "|b1", "<i8", "AAAAAAAAAAA=", "AQ==", "0x1f", ""])
 forgeries = st.recursive(
     st.none() | st.sampled_from([0, 1, 2, -1, 10**7, 10**30, 0.5, math.nan]) | words,
@@ -213,9 +198,9 @@ def test_damaged_replies(reply, at, length, damage):
         lambda: b'"' + b"x" * MAX_BYTES + b'"',
         lambda: b'{"rows":[[' + b"[" * 100 + b"]" * 100 + b"]]}",
         lambda: b"9" * 100_000,
-        lambda: b'{"array":[[1000000000,0],"<f8",""]}',
-        lambda: b'{"array":[[30000000,0],"<f8",""]}',
-        lambda: b'{"array":[[1],"|O8","AAAAAAAAAAA="]}',
+        lambda: b'{"ndarray":[[1000000000,0],"<f8",""]}',
+        lambda: b'{"ndarray":[[30000000,0],"<f8",""]}',
+        lambda: b'{"ndarray":[[1],"|O8","AAAAAAAAAAA="]}',
         lambda: encoded(sparse.eye(1)).replace(b"[1, 1,", b"[30000000, 30000000,"),
         lambda: encoded(sparse.eye(1)).replace(b"[1, 1,", b"[0, 0,"),
     ],

@@ -3,7 +3,11 @@
 import json
 import sys
 import tempfile
+from collections import deque
 from contextlib import suppress
+from datetime import datetime
+from decimal import Decimal
+from fractions import Fraction
 from pathlib import Path
 
 import atheris
@@ -26,6 +30,12 @@ GENUINE = [
     sparse.eye(2),
     pd.DataFrame({"a": [1], "b": ["x"]}),
     pd.Series([1.5], name="n"),
+    pd.DataFrame(
+        {"a": pd.cut([1, 5], [0, 2, 9]), "b": pd.array([1, None])}, pd.period_range("2020", periods=2)
+    ),
+    pd.Series(pd.date_range("2020", periods=1, tz="Europe/Rome"), pd.MultiIndex.from_tuples([("a", 1)])),
+    [np.ma.array([1], mask=[True]), np.zeros(1, [("a", "f8")]), np.dtype("f8"), np.datetime64(1, "ns")],
+    [Decimal("0.1"), Fraction(1, 3), range(3), deque([1]), Path("a"), datetime(2020, 1, 1), pd.Timestamp(1)],
 ]
 
 

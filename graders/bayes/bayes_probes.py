@@ -1,6 +1,7 @@
 """Ways to question a classifier that keep one mistake from costing twice."""
 
 from contextlib import suppress
+from numbers import Real
 
 from bayes_corpora import LABELS
 
@@ -55,9 +56,7 @@ def saved_right(corpus, model, cache):
                 model.load(path)
             )  # In the sandbox: the grader never opens a student's pickle.
     words = corpus.counts(5) | corpus.counts(1)
-    found = [
-        {word: table[word] for word in words if isinstance(table.get(word), int | float)} for table in tables
-    ]
+    found = [{word: table[word] for word in words if isinstance(table.get(word), Real)} for table in tables]
     return all(corpus.counts(stars) in found for stars in LABELS)
 
 

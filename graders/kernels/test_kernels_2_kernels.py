@@ -1,6 +1,7 @@
 """Kernels (6 points) and cross-validation (5 points)."""
 
 import re
+from numbers import Real
 
 import numpy as np
 from hypothesis import given, settings
@@ -68,7 +69,7 @@ def test_fit_kernel(student, reference, seed, kernel):
 
 def expect_good_width(student, X, y, given_rows):
     sigma = student.choose_sigma(X[:given_rows], y[:given_rows])
-    assert isinstance(sigma, int | float) and 1e-9 < sigma < 1e9, "Expected one positive number."
+    assert isinstance(sigma, Real) and 1e-9 < sigma < 1e9, "Expected one positive number."
     model = SVC(C=10, gamma=0.5 / sigma**2).fit(X[:given_rows], y[:given_rows])
     accuracy = model.score(X[given_rows:], y[given_rows:])
     expect_score(accuracy, what="the accuracy of that width on new points", at_least=SIGMA_MARK)

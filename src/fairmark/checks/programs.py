@@ -1,11 +1,12 @@
 """Ways to use a program other than calling it once."""
 
-import pickle
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 from fairmark.errors import GraderError
+from fairmark.grading.arguments import pickled
 from fairmark.grading.case import current
 from fairmark.grading.host import Files
 from fairmark.grading.proxies import Function, Handle, Program, Remote, garbled, perform
@@ -13,6 +14,7 @@ from fairmark.grading.replies import has_form, is_error, what_it_did
 from fairmark.grading.routes import Live, Route, Unavailable
 from fairmark.names import folded
 from fairmark.sandbox import operations
+from fairmark.sandbox.draws import copier, repeat
 from fairmark.sandbox.wire.show import ARGUMENT_LIMIT, kind_of, show, show_call
 
 
@@ -22,6 +24,16 @@ def _remote(function: object, user: str) -> Remote:
             f"{user}() needs a function of the student's or the reference's, not {kind_of(function)}"
         )
     return function
+
+
+@dataclass(frozen=True)
+class _Arguments:
+    """In the sandbox, a function that gives a new copy of them."""
+
+    data: bytes
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return copier, (self.data,)
 
 
 class Draws:
@@ -34,15 +46,24 @@ class Draws:
 
     def take(self, count: int) -> list[Any]:
         function, args, calls = self.function, self.args, current().calls
-        if calls and self.taken and calls[-1].text == self.text:
-            calls.pop()
-        message = (operations.repeat, function, pickle.dumps(args), count)
-        call = perform(function._route, function._name, self.text, message)
-        values = call.value
-        if type(values) is not list or len(values) != count:
-            raise garbled(function._route, "it is not the draws that were asked for")
-        self.taken += count
-        call.times, call.value = self.taken, values[0] if values else None
+        arguments, values = _Arguments(pickled(args, for_draws=True)), list[Any]()
+        while len(values) < count:  # Long draws come in several replies.
+            if calls and self.taken and calls[-1].text == self.text:
+                calls.pop()
+            wanted = count - len(values)
+            call = perform(
+                function._route,
+                function._name,
+                self.text,
+                (repeat, function, arguments, wanted, bool(values)),
+            )
+            chunks = call.value
+            is_list = type(chunks) is list and set(map(type, chunks)) == {list}
+            if not (is_list and 0 < (taken := sum(map(len, chunks))) <= wanted):
+                raise garbled(function._route, "it is not the draws that were asked for")
+            values += chain.from_iterable(chunks)
+            self.taken += taken
+            call.times, call.value = self.taken, values[0]
         return values
 
     def text(self) -> str:
@@ -129,7 +150,7 @@ def submitted(student: Program, name: str) -> str:
 def is_a(value: object, kind: str) -> bool:
     """Whether the value's class, or one of its bases, has this name."""
     kinds = value._kinds if isinstance(value, Handle) else [base.__name__ for base in type(value).__mro__]
-    return kind in kinds
+    return kind in kinds or (kind == "Path" and "PurePath" in kinds)
 
 
 @dataclass(frozen=True)

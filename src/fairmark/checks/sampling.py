@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
+from decimal import Decimal
+from fractions import Fraction
 from typing import Any
 
 from fairmark.checks.failure import Failure
@@ -11,7 +13,6 @@ from fairmark.grading.replies import error_text
 from fairmark.sandbox.wire.kind import library_type
 from fairmark.sandbox.wire.show import kind_of, show
 
-MAX_BATCH = 10_000  # Keeps one reply well under the sandbox's cap on size.
 PROFILE_DRAWS = 4000  # Enough to tell one known mistake's shares from another's.
 CONSTANT = {"constant": 1.0}
 FINEST_SHIFT = 0.005
@@ -43,7 +44,7 @@ def outcome_of(value: Any) -> Hashable:
         return tuple(map(outcome_of, value))
     if library_type(value, "numpy", "generic") and type(plain := value.item()) is not kind:
         return outcome_of(plain)
-    if kind.__module__ in ("fractions", "decimal"):
+    if isinstance(value, Fraction | Decimal):
         return outcome_of(float(value))
     return Opaque(getattr(value, "_description", None) or show(value, 10_000))
 
@@ -67,9 +68,7 @@ class Sample:
         self.constant = True
 
     def take(self, count: int) -> list[Any]:
-        self.values = []
-        for done in range(0, count, MAX_BATCH):
-            self.values += self.draws.take(min(count - done, MAX_BATCH))
+        self.values = self.draws.take(count)
         outcomes = list(map(self._outcome, self.values))
         if outcomes and not self.calls:
             self.first = outcomes[0]

@@ -4,6 +4,8 @@ import hashlib
 import re
 import traceback
 from collections.abc import Mapping, Sequence
+from decimal import Decimal
+from fractions import Fraction
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
@@ -151,6 +153,8 @@ def _canonical(value: Any, room: list[int]) -> object:
         return value.shape, _canonical(value.ravel()[:: value.size // 1000], room)
     if library_type(value, "numpy", "ndarray") or library_type(value, "numpy", "generic"):
         return _canonical(value.tolist(), room)
+    if isinstance(value, Fraction | Decimal) and -1e300 < value < 1e300:
+        value = float(value)
     if isinstance(value, float) or (isinstance(value, int) and abs(value) < 2**53):
         return f"{round(value, 10) + 0.0:.7g}"
     if isinstance(value, list | tuple):

@@ -3,24 +3,40 @@
 Their own attributes start with an underscore, as every other name belongs to the student.
 """
 
-from collections.abc import Callable, Sequence
+import operator
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from typing import Any, NoReturn
 
 from fairmark.checks.failure import Failure
 from fairmark.errors import GraderError
-from fairmark.grading.case import Call, current
+from fairmark.grading.arguments import pickled
+from fairmark.grading.case import Call, Case, current
+from fairmark.grading.copies import Part, parts_of
 from fairmark.grading.replies import Reply, read_reply
 from fairmark.grading.routes import CallFailed, Route
 from fairmark.grading.taped import Taped
 from fairmark.names import folded
-from fairmark.sandbox import agent, operations
-from fairmark.sandbox.process import request
+from fairmark.sandbox import objects, operations
 from fairmark.sandbox.wire.kind import Garbled
-from fairmark.sandbox.wire.show import show_call
+from fairmark.sandbox.wire.show import show, show_call
 from fairmark.submission.starter import Starter
 
+_OWN = frozenset(
+    ("_route", "_starters", "_file", "_name", "_owner", "_number", "_kinds", "_opaque", "_variable")
+)
 
-class Program:
+
+class _StandIn:
+    """Refuses an assignment that would change only the stand-in."""
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if name not in _OWN:
+            raise GraderError(f"A check can set {name} on an object, but not on a module, class or function.")
+        self.__dict__[name] = value
+
+
+class Program(_StandIn):
     """The `student` and `reference` fixtures."""
 
     def __init__(self, route: Route, starters: Sequence[Starter]) -> None:
@@ -48,7 +64,7 @@ class Program:
         return Program(self._route, starters)
 
 
-class Remote:
+class Remote(_StandIn):
     """Something in a sandbox that can be called, or passed to a call."""
 
     _route: Route
@@ -94,20 +110,75 @@ class Handle(Remote):
             raise AttributeError(name)
         self._refuse_if_opaque()
         call = perform(self._route, f".{name}", lambda: f"{self!r}.{name}", (operations.look_up, self, name))
-        if type(call.value) is not tuple or len(call.value) != 2:
-            raise garbled(self._route, "it is not an attribute")
-        is_method, call.value = call.value
-        if is_method is not True:
-            call.verb = "is"
+        if self._found(call):
             return call.value
-        if not self._route.is_reference:
-            current().calls.pop()
         return vars(self).setdefault(name, Method(self, name))
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if name in _OWN:
+            self.__dict__[name] = value
+            return
+        vars(self).pop(name, None)
+        shown = show(value)
+        message = (objects.assign, self, name, value)
+        call = perform(self._route, "=", lambda: f"{self!r}.{name} = {shown}", message)
+        _watch(self._route, lambda: f"{self!r}.{name}", call.value, value)
+        call.verb, call.value = "set it to", value
+
+    def __delattr__(self, name: str) -> None:
+        vars(self).pop(name, None)
+        perform(self._route, "del", lambda: f"del {self!r}.{name}", (objects.remove, self, name))
+
+    def __len__(self) -> Any:
+        return self._apply(len, "len({})")
+
+    def __getitem__(self, key: object) -> Any:
+        return self._apply(operator.getitem, "{}[{}]", key)
+
+    def __setitem__(self, key: object, value: object) -> None:
+        self._apply(operator.setitem, "{}[{}] = {}", key, value)
+
+    def __delitem__(self, key: object) -> None:
+        self._apply(operator.delitem, "del {}[{}]", key)
+
+    def __contains__(self, item: object) -> Any:
+        return self._apply(operator.contains, "{1} in {0}", item, others=("__iter__", "__getitem__"))
+
+    def __iter__(self) -> Iterator[Any]:
+        iterator: Iterator[Any] = self._apply(iter, "iter({})", others=("__getitem__",))
+        return iterator
+
+    def __next__(self) -> Any:
+        return self._apply(next, "next({})")
+
+    def _apply(self, function: Any, text: str, *args: object, others: tuple[str, ...] = ()) -> Any:
+        """Use one of Python's own operations, such as `len`, if the object has a method for it."""
+        method = f"__{function.__name__}__"
+        if not self._opaque:
+            message = (objects.apply, function, self, (method, *others), *args)
+            call = perform(self._route, method, lambda: text.format(repr(self), *map(show, args)), message)
+            if self._found(call):
+                return call.value
+            if function is next:
+                raise StopIteration
+        raise TypeError(f"{self._description} has no {method}")
+
+    def _found(self, call: Call) -> bool:
+        """Whether the reply has an attribute or an item, which then becomes the call's value."""
+        if type(call.value) is not list or len(call.value) not in (0, 2):
+            raise garbled(self._route, "it is not an attribute")
+        if not call.value:
+            if not self._route.is_reference:
+                current().calls.pop()
+            return False
+        call.verb, (call.value, number) = "is", call.value
+        _watch(self._route, call.text, number, call.value)
+        return True
 
     def __reduce__(self) -> tuple[Any, ...]:
         self._refuse_if_opaque()
         current().mentioned.append(self)
-        return agent.kept, (self._number,)
+        return objects.kept, (self._number,)
 
     def __bool__(self) -> NoReturn:
         raise Failure(f"{self._description} is neither true nor false.")
@@ -124,10 +195,52 @@ class Handle(Remote):
             raise Failure("The result should be a plain value, such as a number, a string, a list or a dict.")
 
 
+class _Copy:
+    """The check's copy of something that an object holds, and the number of the original."""
+
+    def __init__(self, route: Route, text: Callable[[], str], number: int, value: object) -> None:
+        self.route, self.text, self.number, self.value = route, text, number, value
+        self.parts = list(parts_of(value))
+
+    def send_changes(self) -> None:
+        changes = [(part, change) for part in self.parts if (change := part.change())]
+        for part, change in changes:
+            _perform(self.route, "=", self.describe(part), (objects.edit, self.number, part.path, *change))
+        if changes:
+            self.parts = list(parts_of(self.value))
+
+    def describe(self, part: Part) -> Callable[[], str]:
+        assignment = "".join(f"[{show(key)}]" for key in part.path) + f" = {show(part.value)}"
+        return lambda: self.text() + assignment
+
+
+@lru_cache(1)
+def _copies(case: Case) -> list[_Copy]:
+    return []
+
+
+def _watch(route: Route, text: Callable[[], str], number: object, value: object) -> None:
+    if type(number) is not int:
+        raise garbled(route, "it is not an attribute")
+    if (copy := _Copy(route, text, number, value)).parts:
+        _copies(current()).append(copy)
+
+
 def perform(route: Route, name: str, text: Callable[[], str], message: tuple[Any, ...]) -> Call:
-    """Apply `message[0]` to the rest of `message` in the route's sandbox."""
+    """Apply `message[0]` to the rest of `message` in the route's sandbox, after the check's changes."""
     case = current()
-    data = request(*message)
+    if copies := _copies(case):
+        mentioned, case.mentioned = case.mentioned, []
+        for copy in copies:
+            if copy.route is route:
+                copy.send_changes()
+        case.mentioned = mentioned
+    return _perform(route, name, text, message)
+
+
+def _perform(route: Route, name: str, text: Callable[[], str], message: tuple[Any, ...]) -> Call:
+    case = current()
+    data = pickled((message[0], message[1:]))
     mentioned, case.mentioned = case.mentioned, []
     needs = []
     for thing in mentioned:
@@ -138,10 +251,13 @@ def perform(route: Route, name: str, text: Callable[[], str], message: tuple[Any
         ):
             raise TypeError(f"{thing!r} belongs to another program")
 
+    handles: list[Handle] = []
+
     def make_handle(number: int, kinds: list[str]) -> Handle:
         if not route.is_reference:
             case.handled.add(name)
-        return Handle(route, number, kinds, name in case.plain and not route.is_reference)
+        handles.append(Handle(route, number, kinds, opaque=True))  # So that no library uses it in decoding.
+        return handles[-1]
 
     call = Call(name, text, route)
     if not route.is_reference:
@@ -150,6 +266,8 @@ def perform(route: Route, name: str, text: Callable[[], str], message: tuple[Any
         reply = read_reply(route.exchange(data, needs, case), make_handle)
     except Garbled as error:
         raise garbled(route, str(error)) from None
+    for handle in handles:
+        handle._opaque = name in case.plain and not route.is_reference
     if reply.kind != "value":
         raise _trouble(route, reply, name, case.target)
     call.value, call.printed = reply.body, reply.printed

@@ -2,7 +2,8 @@
 
 import msgspec
 
-Tape = list[tuple[bytes, bytes]]  # For each call of the reference: the request's digest, and the reply.
+# For each call of the reference: the request's digest followed by its outline, and the reply.
+Tape = list[tuple[bytes, bytes]]
 
 
 class RecordedCase(msgspec.Struct):

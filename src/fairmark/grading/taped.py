@@ -6,6 +6,7 @@ from fairmark.checks.failure import Failure
 from fairmark.errors import GraderError
 from fairmark.grading.case import Case
 from fairmark.grading.host import Files
+from fairmark.grading.questions import are_alike, outline
 from fairmark.grading.replies import Reply
 from fairmark.grading.routes import Live, Needs, ReferenceFailed
 
@@ -29,8 +30,7 @@ class Taped:
     def exchange(self, message: bytes, needs: Needs, case: Case) -> bytes:
         digest = hashlib.blake2b(self.label + message, digest_size=8).digest()
         step = len(case.asked)
-        # In a kit, another platform's arithmetic may change the last digits of an argument.
-        if case.played is None and step < len(case.tape) and (case.tape[step][0] == digest or not self.live):
+        if case.played is None and step < len(case.tape) and self.fits(case.tape[step][0], digest, message):
             case.asked.append((self, message, needs))
             return case.tape[step][1]
         if not self.live:
@@ -43,8 +43,14 @@ class Taped:
             reply = self.live.exchange(message, needs, case)
         except Failure as failure:
             raise ReferenceFailed(failure.message) from None
-        case.played.append((digest, reply))
+        case.played.append((digest + outline(message, self.files), reply))
         return reply
+
+    def fits(self, recorded: bytes, digest: bytes, message: bytes) -> bool:
+        """In a kit, another platform's arithmetic may change the last digits of an argument."""
+        return recorded[:8] == digest or (
+            not self.live and are_alike(recorded[8:], outline(message, self.files))
+        )
 
     def trouble(self, reply: Reply) -> BaseException:
         return ReferenceFailed(str(self.live.trouble(reply)) if self.live else reply.kind)

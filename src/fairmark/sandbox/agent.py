@@ -14,21 +14,10 @@ from contextlib import suppress
 from types import FrameType
 from typing import NoReturn
 
-from fairmark.sandbox import link, loader, shims
+from fairmark.sandbox import draws, link, loader, objects, shims  # noqa: F401 - for requests.
 from fairmark.sandbox.frames import Frames
 from fairmark.sandbox.wire.encode import Encoder
 from fairmark.sandbox.wire.kind import MAX_BYTES, TooLarge
-
-_kept: list[object] = []
-
-
-def keep(value: object) -> int:
-    _kept.append(value)
-    return len(_kept) - 1
-
-
-def kept(number: int) -> object:
-    return _kept[number]
 
 
 def prepare() -> None:
@@ -75,13 +64,13 @@ def serve(frames: Frames, first: bytes) -> NoReturn:
 def answer(request: bytes) -> bytes:
     started = time.process_time()
     if request[4]:
-        _kept.clear()
+        objects.forget()
     if seed := int.from_bytes(request[:4]):
         shims.seed(seed)
     link.forget_printed()
     try:
         function, args = pickle.loads(request[5:])
-        kind, body = "value", Encoder(keep).encode(function(*args))
+        kind, body = "value", Encoder(objects.keep).encode(function(*args))
     except TooLarge as error:
         kind, body = "large", str(error)
     except BaseException as error:

@@ -2,7 +2,6 @@
 
 import builtins
 import io
-import pickle
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -14,9 +13,9 @@ from typing import Any
 
 from fairmark.names import same_name
 from fairmark.sandbox import figures, link, loader
+from fairmark.sandbox.objects import keep, snapshot
 from fairmark.sandbox.pickles import is_pickle
 from fairmark.sandbox.scratch import own_files
-from fairmark.sandbox.wire.encode import Encoder
 
 _places: dict[tuple[str, str], tuple[str, str]] = {}
 _loaded: dict[str, ModuleType] = {}
@@ -84,21 +83,14 @@ def member(owner: object, name: str) -> Any:
     raise loader.Absent(name)
 
 
-def look_up(owner: object, name: str) -> tuple[bool, Any]:
-    """Whether an attribute is a method and, if not, its value."""
+def look_up(owner: object, name: str) -> list[Any]:
+    """An attribute and its number; or nothing, if it is a method."""
     value = member(owner, name)
-    return (True, None) if isinstance(value, (MethodType, BuiltinMethodType)) else (False, value)
-
-
-def repeat(function: Callable[..., Any], arguments: bytes, count: int) -> list[Any]:
-    return [function(*pickle.loads(arguments)) for _ in range(count)]
+    return [] if isinstance(value, (MethodType, BuiltinMethodType)) else [value, keep(value)]
 
 
 def observe(function: Callable[..., Any], args: tuple[Any, ...], catch: bool, stdin: str) -> list[Any]:
-    def snapshot() -> str:
-        return repr(Encoder(id).encode(args))
-
-    arguments, files = snapshot(), own_files()
+    arguments, files = snapshot(args), own_files()
     value, raised, usual = None, "", sys.stdin
     if stdin:
         sys.stdin = _input(stdin)
@@ -111,7 +103,7 @@ def observe(function: Callable[..., Any], args: tuple[Any, ...], catch: bool, st
     finally:
         sys.stdin = usual
     written = {name: Path(name).read_bytes() for name, _ in own_files().items() - files.items()}
-    return [value, link.printed(), snapshot() != arguments, dict(sorted(written.items())), raised]
+    return [value, link.printed(), snapshot(args) != arguments, dict(sorted(written.items())), raised]
 
 
 def _input(text: str) -> io.TextIOWrapper:

@@ -15,6 +15,10 @@ from fairmark.sandbox.wire.kinds import kind_for
 _WORD = 2**63
 
 
+class Encoded(list[Any]):
+    """A list whose items are JSON already."""
+
+
 class Encoder:
     def __init__(self, keep: Callable[[object], int]) -> None:
         self.keep = keep  # Holds on to an object that cannot travel, and gives its number.
@@ -26,6 +30,8 @@ class Encoder:
             return value
         if cls is list:
             return self.each(value.copy(), depth)
+        if cls is Encoded:
+            return value
         if kind := kind_for(cls):
             if kind.simpler and (simpler := kind.simpler(value)) is not value:
                 return self.encode(simpler, depth)

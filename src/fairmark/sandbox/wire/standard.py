@@ -18,6 +18,9 @@ ZONE = "str|int|none"  # A name, an offset in seconds, or no zone.
 class MixingDecimal(Decimal):
     """A Decimal that can be used with floats, since a check cannot know which of the two it will get."""
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Decimal, (str(self),)
+
 
 def _mixing(name: str, operation: Callable[[Any, Any], Any], reflected: bool) -> None:
     def method(self: Decimal, other: Any) -> Any:

@@ -143,6 +143,10 @@ def _columns_differ(comparison: "Comparison", got: Any, expected: Any) -> Differ
     return arrays_differ(comparison, got, _comparable(expected))
 
 
+def _labels_differ(comparison: "Comparison", got: Any, expected: Any) -> Difference | None:
+    return _columns_differ(comparison, got if len(got) == len(expected) else list(got), expected)
+
+
 def _has_labels(index: Any) -> bool:
     return not (index.dtype.kind in "iu" or index.empty) or index.tolist() != list(range(len(index)))
 
@@ -171,6 +175,8 @@ def _only_ties_differ(comparison: "Comparison", got: Any, expected: Any) -> bool
     is_sorted = expected.is_monotonic_increasing or expected.is_monotonic_decreasing
     if not (is_sorted and expected.index.is_unique and expected.dtype.kind in "iuf"):
         return False
+    if list(got.index) == list(expected.index) or _columns_differ(comparison, got, expected):
+        return False
     return not comparison.difference(dict(got.items()), dict(expected.items()))
 
 
@@ -179,8 +185,8 @@ def _frames_differ(comparison: "Comparison", got: Any, expected: Any) -> Differe
         return comparison.mismatch(got, "a DataFrame")
     found = (
         transposed(got.shape, expected.shape)
-        or within(".columns", _columns_differ(comparison, list(got.columns), expected.columns))
-        or within(".index", _columns_differ(comparison, list(got.index), expected.index))
+        or within(".columns", _labels_differ(comparison, got.columns, expected.columns))
+        or within(".index", _labels_differ(comparison, got.index, expected.index))
     )
     for at, name in enumerate([] if found else expected.columns):
         if found := _columns_differ(comparison, got.iloc[:, at], expected.iloc[:, at]):
