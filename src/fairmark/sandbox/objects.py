@@ -118,7 +118,7 @@ def _state(thing: object) -> object:
     if type(thing).__module__.startswith("fairmark."):
         return None
     try:
-        _, arguments, *rest = thing.__reduce_ex__(4)  # What a pickle would hold.
+        _, arguments, *rest = tuple(thing.__reduce_ex__(4))  # What a pickle would hold.
         return [arguments, *rest[:1], *(list(items or ()) for items in rest[1:3])]
     except Exception:
         return getattr(thing, "__dict__", None)

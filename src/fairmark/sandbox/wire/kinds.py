@@ -10,12 +10,12 @@ from fairmark.sandbox.wire.kind import Kind
 # A value is of the first kind that fits: pandas's Timestamp is a datetime too, and NumPy's float a float.
 KINDS = [*tables.KINDS, *arrays.KINDS, *plain.KINDS, *standard.KINDS]
 BY_TAG = {kind.tag: kind for kind in KINDS}
-_TYPES = [(*name.rsplit(".", 1), kind) for kind in KINDS for name in kind.types.split()]
+_TYPES = [(name.rpartition("."), kind) for kind in KINDS for name in kind.types.split()]
 
 
 @lru_cache(1024)
 def kind_for(cls: type) -> Kind | None:
-    for module, name, kind in _TYPES:
+    for (module, _, name), kind in _TYPES:
         # A value can be of a library's type only if the library is already loaded.
         if module in sys.modules and issubclass(cls, getattr(sys.modules[module], name, ())):
             return kind
@@ -32,4 +32,4 @@ def simplest(value: Any) -> tuple[Any, Kind | None]:
 
 
 for _common in (str, int, float, bool, type(None), list, tuple, dict, set):  # Once, before any fork.
-    kind_for(_common)
+    kind_for(_common)  # type: ignore[arg-type]
