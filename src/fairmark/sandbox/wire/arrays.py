@@ -88,7 +88,7 @@ def _time(dtype: str, count: int) -> Any:
     return library("numpy").array(count, "i8").view(matching(r"[<>][mM]8(\[\w{1,8}\])?", dtype))[()]
 
 
-def _nanoseconds(value: Any) -> Any:
+def nanoseconds(value: Any) -> Any:
     unit, step = library("numpy").datetime_data(value.dtype)
     count = int(value.astype("i8")) * step
     scale = {"s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}.get(unit)
@@ -228,7 +228,7 @@ KINDS = [
         form="str int",
         build=_time,
         family="datetime",
-        meaning=lambda value: (_nanoseconds(value), None),
+        meaning=lambda value: (nanoseconds(value), None),
     ),
     Kind(
         "timedelta64",
@@ -238,7 +238,7 @@ KINDS = [
         form="str int",
         build=_time,
         family="timedelta",
-        meaning=_nanoseconds,
+        meaning=nanoseconds,
     ),
     Kind("scalar", "numpy.generic", simpler=_scalar),
     Kind(

@@ -94,11 +94,11 @@ def _timed(name: str) -> Callable[..., Any]:
     return lambda fold, zone, *fields: getattr(library("datetime"), name)(*fields, zone_from(zone), fold=fold)
 
 
-def moment_meaning(value: Any) -> tuple[int, int | None]:
+def _moment_meaning(value: Any) -> tuple[int, int | None]:
     """Nanoseconds since 1970 on the local clock, and that clock's offset."""
     days = value.toordinal() - 719_163
     seconds = ((days * 24 + value.hour) * 60 + value.minute) * 60 + value.second
-    return seconds * 10**9 + value.microsecond * 1000 + getattr(value, "nanosecond", 0), offset_of(value)
+    return seconds * 10**9 + value.microsecond * 1000, offset_of(value)
 
 
 def duration_meaning(value: Any) -> int:
@@ -141,7 +141,7 @@ KINDS = [
         parts=lambda value: [value.fold, zone_of(value), *_day(value), *_clock(value)],
         form=f"int {ZONE}" + " int" * 7,
         build=_timed("datetime"),
-        meaning=moment_meaning,
+        meaning=_moment_meaning,
     ),
     Kind(
         "date",

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from fairmark.sandbox.wire.arrays import arrays_differ, show_shape, transposed
+from fairmark.sandbox.wire.arrays import arrays_differ, nanoseconds, show_shape, transposed
 from fairmark.sandbox.wire.kind import Difference, Kind, Text, called, library, matching, require, within
 from fairmark.sandbox.wire.standard import (
     ZONE,
     duration_meaning,
-    moment_meaning,
+    offset_of,
     zone_from,
     zone_name,
     zone_of,
@@ -194,6 +194,11 @@ def _frames_differ(comparison: "Comparison", got: Any, expected: Any) -> Differe
     return found
 
 
+def _timestamp_meaning(value: Any) -> tuple[int, int | None]:
+    """As for a datetime, but its year may be past 9999."""
+    return nanoseconds(value.tz_localize(None).asm8), offset_of(value)
+
+
 def _intervals_differ(comparison: "Comparison", got: Any, expected: Any) -> Difference | None:
     ends = ([interval.left, interval.right, interval.closed] for interval in (got, expected))
     return comparison.difference(*ends) and comparison.unequal(got, expected)
@@ -316,7 +321,7 @@ KINDS = [
             _pandas().Timestamp(library("numpy").datetime64(count, matching("[mun]?s", unit))), zone
         ),
         family="datetime",
-        meaning=moment_meaning,
+        meaning=_timestamp_meaning,
         show=lambda value, limit: called("pd.Timestamp", str(value)),
     ),
     Kind(
@@ -366,11 +371,11 @@ KINDS = [
     Kind(
         "extension",
         "pandas.api.extensions.ExtensionDtype",
-        parts=lambda dtype: [dtype.name] if re.fullmatch(_DTYPES, dtype.name) else None,
+        parts=lambda dtype: [str(dtype)] if re.fullmatch(_DTYPES, str(dtype)) else None,
         form="str",
         build=lambda name: _pandas().api.types.pandas_dtype(matching(_DTYPES, name)),
         family="dtype",
         meaning=str,
-        show=lambda dtype, limit: called("pd.api.types.pandas_dtype", dtype.name),
+        show=lambda dtype, limit: called("pd.api.types.pandas_dtype", str(dtype)),
     ),
 ]
