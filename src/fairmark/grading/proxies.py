@@ -22,16 +22,14 @@ from fairmark.sandbox.wire.kind import Garbled
 from fairmark.sandbox.wire.show import show, show_call
 from fairmark.submission.starter import Starter
 
-_OWN = frozenset(
-    ("_route", "_starters", "_file", "_name", "_owner", "_number", "_kinds", "_opaque", "_variable")
-)
+_OWN = frozenset(("_route", "_number", "_kinds", "_name", "_opaque", "_variable"))  # A handle's.
 
 
 class _StandIn:
     """Refuses an assignment that would change only the stand-in."""
 
     def __setattr__(self, name: str, value: object) -> None:
-        if name not in _OWN:
+        if not name.startswith("_"):
             raise GraderError(f"A check can set {name} on an object, but not on a module, class or function.")
         self.__dict__[name] = value
 
