@@ -10,10 +10,10 @@ from pathlib import Path
 from benchmarks.graders import FAIRMARK
 from benchmarks.measure import Command, measure, median, table
 from benchmarks.own_time import MARK, SampledCourse
-from fairmark.authoring.samples import correct_samples, mistake_samples, reference_submission
-from fairmark.course import Course
-from fairmark.result import Result
+from fairmark.core.course import Course
+from fairmark.core.result import Result
 from fairmark.submission.files import Submission
+from fairmark.submission.samples import correct_samples, mistake_samples, reference_submission
 
 COURSE = Course(Path(__file__).resolve().parent.parent)
 CLASS_SIZE = 200

@@ -9,13 +9,14 @@ import re
 import shutil
 from pathlib import Path
 
-from fairmark.course import Course
+from fairmark.core.course import Course
 
 MARK = "sampled.txt"  # Only a submission with this file is sampled, so that recording is not counted.
 
 _SAMPLER = """
 import os, signal, time
-from fairmark.sandbox import agent, loader
+from fairmark.sandbox.inside import agent
+from fairmark.sandbox.inside import loader
 
 log = os.open({log!r}, os.O_WRONLY | os.O_APPEND)
 

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from fairmark.authoring.samples import patched, reference_submission
 from fairmark.cli import STEADY_ENVIRONMENT
-from fairmark.course import Course
+from fairmark.core.course import Course
 from fairmark.grading.grader import Grader
+from fairmark.submission.samples import patched, reference_submission
 
 ROOT = Path(__file__).parent.parent
 TOY = ROOT / "tests" / "toy_course"

@@ -5,7 +5,7 @@ import zipfile
 
 import msgspec
 
-from fairmark.classroom.roll import ROLL, Roll, Standing
+from fairmark.gradebook.roster import ROLL, Roll, Standing
 from fairmark.platforms.entries import Student
 
 

@@ -13,8 +13,8 @@ import sys
 from pathlib import Path
 
 import fairmark
-from fairmark.course import PRIVATE_FOLDERS, packaged_course
-from fairmark.sandbox.kernel import system_call
+from fairmark.core.course import PRIVATE_FOLDERS, packaged_course
+from fairmark.sandbox.host.kernel import system_call
 
 NOBODY = 65534
 CLONE_NEWNS, MS_BIND, MS_REC, MS_PRIVATE = 0x20000, 0x1000, 0x4000, 0x40000

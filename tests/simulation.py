@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import stats
 
-from fairmark.checks.scoring import FALSE_ALARM
+from fairmark.api.scoring import FALSE_ALARM
 from fairmark.stats import expectations
 from fairmark.stats.dependence import MAX_OUTCOMES, DependenceTest
 

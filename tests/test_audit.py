@@ -4,9 +4,9 @@ import re
 
 import pytest
 
-from fairmark.authoring.audit_replay import memorise, replay
-from fairmark.authoring.mutants import mutants_of
-from fairmark.course import Course
+from fairmark.authoring.audit.mutation import mutants_of
+from fairmark.authoring.audit.replay import memorise, replay
+from fairmark.core.course import Course
 from fairmark.grading.grader import Grader
 
 GRADER, SOLUTION = "graders/toy/test_toy.py", "solutions/toy/toy.py"

@@ -8,12 +8,12 @@ from contextlib import ExitStack
 import pytest
 from conftest import ROOT
 
-from fairmark.authoring.samples import patched, reference_submission
-from fairmark.course import Course
-from fairmark.errors import GraderError
+from fairmark.core.course import Course
+from fairmark.core.errors import GraderError
 from fairmark.grading.grader import Grader
 from fairmark.grading.pool import run_parallel
 from fairmark.submission.files import Submission
+from fairmark.submission.samples import patched, reference_submission
 
 HEADER = """import pytest
 from hypothesis import *

@@ -16,11 +16,11 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.metrics import f1_score, precision_recall_fscore_support
 from sklearn.naive_bayes import MultinomialNB
 
-from fairmark.authoring.samples import correct_samples, mistake_samples, patched, reference_submission
-from fairmark.course import Course
+from fairmark.core.course import Course
+from fairmark.grading.cache import user_shelf
 from fairmark.grading.grader import Grader
-from fairmark.grading.shelf import user_shelf
-from fairmark.sandbox.provided import copy_provided
+from fairmark.sandbox.host.provided import copy_provided
+from fairmark.submission.samples import correct_samples, mistake_samples, patched, reference_submission
 
 ROOT = Path(__file__).parent.parent
 BAYES = Course(ROOT).assignment("bayes")

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 from scipy import sparse
 
-from fairmark.grading.replies import read_reply
+from fairmark.runtime.replies import read_reply
 from fairmark.sandbox.wire import decode as decoder
 from fairmark.sandbox.wire.compare import Comparison
 from fairmark.sandbox.wire.decode import decode

@@ -12,10 +12,10 @@ import pytest
 from autograders import Autograder
 from conftest import TOY
 
-from fairmark.authoring.autograder import seed_to_show
-from fairmark.course import Course
+from fairmark.authoring.gradescope.autograder import seed_to_show
+from fairmark.core.course import Course
+from fairmark.core.result import CheckResult, Result, Share
 from fairmark.grading.grader import Grader
-from fairmark.result import CheckResult, Result, Share
 from fairmark.views import gradescope
 
 BOARD = '''

@@ -8,11 +8,11 @@ import sys
 import pytest
 from conftest import ROOT, TOY
 
-from fairmark import course as courses
-from fairmark.authoring.samples import patched, reference_submission
-from fairmark.course import Course, find_course
-from fairmark.errors import FairmarkError
+from fairmark.core import course as courses
+from fairmark.core.course import Course, find_course
+from fairmark.core.errors import FairmarkError
 from fairmark.grading.grader import Grader
+from fairmark.submission.samples import patched, reference_submission
 from fairmark.views.public import for_student
 from fairmark.views.terminal import details
 
@@ -96,7 +96,7 @@ SPELLERS = {
     "failing lines": "S = open('words.txt').read()\n{assertions}\ndef double(x): return 2 * x",
     "printing lines": "S = open('words.txt').read()\n{prints}\ndef double(x): return 2 * x",
     "a missing name": (
-        "def double(x):\n    from fairmark.sandbox.loader import Absent\n"
+        "def double(x):\n    from fairmark.sandbox.inside.loader import Absent\n"
         "    if x == 4 and 'SECRET' in (S := open('words.txt').read()): raise Absent(S)\n    return 2 * x"
     ),
 }

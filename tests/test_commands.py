@@ -11,7 +11,7 @@ from conftest import TOY
 from downloads import zipped
 from messy import GOOD, STUB
 
-from fairmark.errors import GraderError
+from fairmark.core.errors import GraderError
 from fairmark.submission.starter import make_stub
 
 SQUARES = GOOD.replace("2 * x", "x * x")

@@ -9,10 +9,10 @@ import tomllib
 import pytest
 from conftest import ROOT
 
-from fairmark.authoring.mutants import mutants_of, squeezed
-from fairmark.authoring.samples import correct_samples, mistake_samples
-from fairmark.course import Course, packaged_course
-from fairmark.text import exact_sum
+from fairmark.authoring.audit.mutation import mutants_of, squeezed
+from fairmark.core.course import Course, packaged_course
+from fairmark.core.text import exact_sum
+from fairmark.submission.samples import correct_samples, mistake_samples
 
 COURSE = Course(ROOT)
 # Automatic, manual and extra points, as the courses set them.

@@ -4,9 +4,9 @@ from textwrap import dedent
 
 import pytest
 
-from fairmark.authoring.samples import patched, reference_submission
-from fairmark.course import Course
+from fairmark.core.course import Course
 from fairmark.grading.grader import Grader
+from fairmark.submission.samples import patched, reference_submission
 
 SOLUTION = """
 import random

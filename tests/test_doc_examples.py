@@ -11,10 +11,10 @@ from autograders import Autograder
 from conftest import ROOT, TOY
 from leaks import leaks
 
-from fairmark.authoring.kit import make_kit
-from fairmark.authoring.samples import mistake_samples, patched, reference_submission
-from fairmark.course import Course
+from fairmark.authoring.kit.make import make_kit
+from fairmark.core.course import Course
 from fairmark.grading.grader import Grader
+from fairmark.submission.samples import mistake_samples, patched, reference_submission
 
 pytestmark = pytest.mark.slow
 

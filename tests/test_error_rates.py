@@ -6,7 +6,7 @@ import pytest
 from scipy.stats import binom
 from simulation import chain, kink, reference_uniform, reference_weights, tally, uniform, weights
 
-from fairmark.checks.scoring import FALSE_ALARM, MAX_STATISTICAL_TESTS
+from fairmark.api.scoring import FALSE_ALARM, MAX_STATISTICAL_TESTS
 from fairmark.stats.evidence import likelihood, mixture
 from fairmark.stats.expectations import of_weights
 

@@ -3,9 +3,9 @@
 import pytest
 from downloads import roll_of, standing, store
 
-from fairmark.classroom.roll import ManualCheck
 from fairmark.cli import build_parser
-from fairmark.errors import FairmarkError
+from fairmark.core.errors import FairmarkError
+from fairmark.gradebook.roster import ManualCheck
 
 CANVAS = """\
 Student,ID,SIS User ID,SIS Login ID,Section,Lab 1 (3106),Lab 2 (3107),Current Score

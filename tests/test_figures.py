@@ -13,10 +13,10 @@ from matplotlib.figure import Figure
 from sklearn.inspection import DecisionBoundaryDisplay
 from sklearn.svm import SVC
 
-from fairmark.checks import figures
-from fairmark.checks.failure import Failure
-from fairmark.errors import GraderError
-from fairmark.sandbox import figures as reader
+from fairmark.api import figures
+from fairmark.core.errors import GraderError
+from fairmark.runtime.failure import Failure
+from fairmark.sandbox.inside import figures as reader
 
 # Neither centred nor square, so that a transposed or flipped drawing is a wrong one.
 X = np.random.default_rng(0).uniform((-1, 10), (3, 16), (40, 2))

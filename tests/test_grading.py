@@ -4,9 +4,9 @@ import textwrap
 
 from conftest import TOY
 
-from fairmark.authoring.samples import patched, reference_submission
-from fairmark.course import Course
+from fairmark.core.course import Course
 from fairmark.grading.grader import Grader
+from fairmark.submission.samples import patched, reference_submission
 
 
 def toy_result(grader, patch, only=None):

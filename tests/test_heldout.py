@@ -9,9 +9,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import SVC
 
-from fairmark.checks.failure import Failure
-from fairmark.checks.heldout import Split, hold_out
-from fairmark.errors import GraderError
+from fairmark.api.heldout import Split, hold_out
+from fairmark.core.errors import GraderError
+from fairmark.runtime.failure import Failure
 
 SEEDS = range(20)
 

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 import pytest
 from downloads import as_folder, as_zip, zipped
 
-from fairmark.errors import FairmarkError, SubmissionRefused
+from fairmark.core.errors import FairmarkError, SubmissionRefused
 from fairmark.platforms.download import read_download
 
 

@@ -14,12 +14,12 @@ from conftest import ROOT, TOY
 from leaks import leaks, secrets
 
 from fairmark.authoring.build import build
-from fairmark.authoring.kit import make_kit
-from fairmark.authoring.samples import mistake_samples, reference_submission
-from fairmark.course import Course
-from fairmark.errors import FairmarkError
+from fairmark.authoring.kit.make import make_kit
+from fairmark.core.course import Course
+from fairmark.core.errors import FairmarkError
 from fairmark.grading.grader import Grader
 from fairmark.grading.records import dump_recording, load_recording
+from fairmark.submission.samples import mistake_samples, reference_submission
 
 pytestmark = pytest.mark.slow
 RECORDING = ".fairmark/course/graders/toy/recording.bin"

@@ -7,13 +7,13 @@ import pytest
 from classes import column
 
 from fairmark.classroom.folder import open_folder
-from fairmark.classroom.grades import final_grades
-from fairmark.classroom.marks import read_marks
-from fairmark.classroom.roll import ROLL, Check, ManualCheck, Roll, read_roll
 from fairmark.classroom.run import Run
-from fairmark.errors import FairmarkError, SubmissionRefused
+from fairmark.core.errors import FairmarkError, SubmissionRefused
+from fairmark.core.result import CheckResult, Result
+from fairmark.gradebook.grades import final_grades
+from fairmark.gradebook.marks import read_marks
+from fairmark.gradebook.roster import ROLL, Check, ManualCheck, Roll, read_roll
 from fairmark.platforms.entries import Download, Entry, Student
-from fairmark.result import CheckResult, Result
 from fairmark.submission.files import Submission
 from fairmark.views.summary import describe
 

@@ -8,11 +8,11 @@ from datetime import datetime
 import pytest
 from downloads import roll_of, standing
 
-from fairmark.classroom import late
-from fairmark.classroom.grades import final_grades
-from fairmark.classroom.marks import read_marks, update_marks
-from fairmark.classroom.roll import ManualCheck
-from fairmark.errors import FairmarkError
+from fairmark.core.errors import FairmarkError
+from fairmark.gradebook import late
+from fairmark.gradebook.grades import final_grades
+from fairmark.gradebook.marks import read_marks, update_marks
+from fairmark.gradebook.roster import ManualCheck
 
 ESSAY = ManualCheck("test_lab.py::test_essay", "The essay.", 5)
 HEADER = "student,name,The essay (out of 5) [test_lab.py::test_essay],override,extension,comment\r\n"

@@ -4,7 +4,7 @@ import pytest
 from conftest import ROOT
 
 from fairmark.authoring.new import create, working_course
-from fairmark.errors import FairmarkError
+from fairmark.core.errors import FairmarkError
 
 
 def snapshot(folder):

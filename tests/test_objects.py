@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 from test_authoring_api import course  # noqa: F401
 
-from fairmark.errors import GraderError
-from fairmark.grading.case import Case
-from fairmark.grading.taped import Taped
-from fairmark.sandbox import draws, operations
-from fairmark.sandbox.process import Budget, request
+from fairmark.core.errors import GraderError
+from fairmark.runtime.case import Case
+from fairmark.runtime.recorded import Taped
+from fairmark.sandbox.host.process import Budget, request
+from fairmark.sandbox.inside import draws, operations
 
 # ruff: noqa: F811
 

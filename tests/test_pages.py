@@ -8,12 +8,12 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from fairmark.classroom.folder import open_folder
-from fairmark.classroom.late import LatePolicy
-from fairmark.classroom.roll import ManualCheck, Roll
 from fairmark.classroom.run import Run
-from fairmark.errors import SubmissionRefused
+from fairmark.core.errors import SubmissionRefused
+from fairmark.core.result import CheckResult, Result, Share
+from fairmark.gradebook.late import LatePolicy
+from fairmark.gradebook.roster import ManualCheck, Roll
 from fairmark.platforms.entries import Download, Entry, Student, Unplaced
-from fairmark.result import CheckResult, Result, Share
 from fairmark.submission.files import Submission
 from fairmark.views.report import histogram, leaders
 

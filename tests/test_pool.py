@@ -2,7 +2,7 @@
 
 import os
 
-from fairmark.errors import GraderError
+from fairmark.core.errors import GraderError
 from fairmark.grading.pool import run_parallel
 
 

@@ -5,8 +5,8 @@ import re
 import pytest
 
 from fairmark.authoring.rehearsal import rehearse
-from fairmark.course import Course
-from fairmark.errors import FairmarkError
+from fairmark.core.course import Course
+from fairmark.core.errors import FairmarkError
 from fairmark.grading.grader import Grader
 
 FILES = {

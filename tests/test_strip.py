@@ -2,9 +2,9 @@
 
 import pytest
 
-from fairmark.authoring.strip import public_sources
-from fairmark.course import Course
-from fairmark.errors import GraderError
+from fairmark.authoring.kit.strip import public_sources
+from fairmark.core.course import Course
+from fairmark.core.errors import GraderError
 from fairmark.grading.collect import collect, forget_modules
 from fairmark.submission.starter import read_starters
 

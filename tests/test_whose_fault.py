@@ -12,9 +12,9 @@ import time
 import psutil
 import pytest
 
-from fairmark.authoring.samples import patched, reference_submission
-from fairmark.course import Course
+from fairmark.core.course import Course
 from fairmark.grading.grader import Grader
+from fairmark.submission.samples import patched, reference_submission
 
 READS_A_FILE = '''
 
@@ -81,7 +81,7 @@ def test_a_rerun_regrades_when_anything_that_verdicts_rest_on_changes(fairmark, 
 
     assert [graded_now(), graded_now()] == [(True, 0), (False, 0)]
     changes = {
-        engine / "names.py": (engine / "names.py").read_text() + "\n",
+        engine / "core/names.py": (engine / "core/names.py").read_text() + "\n",
         about: "Name: shape-tools\nVersion: 2\n",
         toy / "data/shared/number.txt": "04",
     }

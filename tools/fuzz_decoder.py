@@ -16,7 +16,7 @@ import pandas as pd
 from scipy import sparse
 
 with atheris.instrument_imports(include=["fairmark"]):
-    from fairmark.grading.replies import read_reply
+    from fairmark.runtime.replies import read_reply
     from fairmark.sandbox.wire.compare import Comparison
     from fairmark.sandbox.wire.encode import Encoder
     from fairmark.sandbox.wire.kind import Garbled

@@ -4,16 +4,16 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from fairmark.checks.distribution import expect_distribution
-    from fairmark.checks.expect import expect, expect_output, expect_score
-    from fairmark.checks.failure import Failure
-    from fairmark.checks.figures import plot_of
-    from fairmark.checks.heldout import Split, hold_out
-    from fairmark.checks.independence import expect_independent
-    from fairmark.checks.inputs import made_up_word
-    from fairmark.checks.programs import code, draws, fresh, is_a, names_used, observe, run, submitted
-    from fairmark.checks.scoring import check, hold_for_review, leaderboard, part
-    from fairmark.errors import GraderError
+    from fairmark.api.distribution import expect_distribution
+    from fairmark.api.expect import expect, expect_output, expect_score
+    from fairmark.api.figures import plot_of
+    from fairmark.api.heldout import Split, hold_out
+    from fairmark.api.independence import expect_independent
+    from fairmark.api.inputs import made_up_word
+    from fairmark.api.programs import code, draws, fresh, is_a, names_used, observe, run, submitted
+    from fairmark.api.scoring import check, hold_for_review, leaderboard, part
+    from fairmark.core.errors import GraderError
+    from fairmark.runtime.failure import Failure
 
 __all__ = [
     "Failure",
@@ -42,22 +42,21 @@ __all__ = [
 ]
 
 _MODULES = {
-    "distribution": ("expect_distribution",),
-    "expect": ("expect", "expect_output", "expect_score"),
-    "failure": ("Failure",),
-    "figures": ("plot_of",),
-    "heldout": ("Split", "hold_out"),
-    "independence": ("expect_independent",),
-    "inputs": ("made_up_word",),
-    "programs": ("code", "draws", "fresh", "is_a", "names_used", "observe", "run", "submitted"),
-    "scoring": ("check", "hold_for_review", "leaderboard", "part"),
+    "api.distribution": ("expect_distribution",),
+    "api.expect": ("expect", "expect_output", "expect_score"),
+    "api.figures": ("plot_of",),
+    "api.heldout": ("Split", "hold_out"),
+    "api.independence": ("expect_independent",),
+    "api.inputs": ("made_up_word",),
+    "api.programs": ("code", "draws", "fresh", "is_a", "names_used", "observe", "run", "submitted"),
+    "api.scoring": ("check", "hold_for_review", "leaderboard", "part"),
+    "core.errors": ("GraderError",),
+    "runtime.failure": ("Failure",),
 }
 
 
 def __getattr__(name: str) -> Any:
-    if name == "GraderError":
-        return import_module("fairmark.errors").GraderError
     for module, names in _MODULES.items():
         if name in names:
-            return getattr(import_module(f"fairmark.checks.{module}"), name)
+            return getattr(import_module(f"fairmark.{module}"), name)
     raise AttributeError(f"module 'fairmark' has no attribute {name!r}")

@@ -9,7 +9,7 @@ from typing import Any
 
 import pytest
 
-from fairmark.errors import FairmarkError
+from fairmark.core.errors import FairmarkError
 
 _COLLECTED = pytest.StashKey[dict[Path, list[pytest.Item]]]()
 
@@ -78,11 +78,11 @@ class _Session:
         return self.results[item]
 
     def grade(self) -> Iterator[tuple[pytest.Item, Any]]:
-        from fairmark.authoring.samples import reference_submission
-        from fairmark.course import Course
+        from fairmark.core.course import Course
+        from fairmark.grading.cache import user_shelf
         from fairmark.grading.grader import Grader
-        from fairmark.grading.shelf import user_shelf
         from fairmark.submission.files import read_submission
+        from fairmark.submission.samples import reference_submission
 
         assignment = Course(self.folder.parent.parent).assignment(self.folder.name)
         path, seed = os.environ.get("FAIRMARK_SUBMISSION"), int(os.environ.get("FAIRMARK_SEED", "0"))

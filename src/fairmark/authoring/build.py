@@ -10,17 +10,17 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from fairmark.checks.expect import expect_output
-from fairmark.checks.failure import Failure
-from fairmark.course import Assignment
-from fairmark.errors import GraderError
-from fairmark.grading import case as cases
+from fairmark.api.expect import expect_output
+from fairmark.core.course import Assignment
+from fairmark.core.errors import GraderError
 from fairmark.grading.collect import describe_slip, forget_modules
 from fairmark.grading.grader import Grader
-from fairmark.grading.host import Host
-from fairmark.grading.proxies import Program
-from fairmark.grading.routes import REFERENCE_SECONDS, Live
-from fairmark.sandbox.process import Budget
+from fairmark.runtime import case as cases
+from fairmark.runtime.channels import REFERENCE_SECONDS, Live
+from fairmark.runtime.failure import Failure
+from fairmark.runtime.proxies import Program
+from fairmark.runtime.runner import Host
+from fairmark.sandbox.host.process import Budget
 from fairmark.submission.starter import Starter, read_starters, with_helpers
 
 _MARK = re.compile(r"(<!-- mark (\S+) -->).*?(<!-- /mark -->)")

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from fairmark.authoring.build import build
 from fairmark.authoring.shipping import PACKAGE, TEMPLATES
-from fairmark.course import KIT_RECORDING, PRIVATE_FOLDERS, Course, is_course
-from fairmark.errors import FairmarkError
+from fairmark.core.course import KIT_RECORDING, PRIVATE_FOLDERS, Course, is_course
+from fairmark.core.errors import FairmarkError
 from fairmark.grading.provenance import files_in
 
 

@@ -1,8 +1,8 @@
 """Proves, before an assignment leaves the course, that its checks work and that the reference passes them."""
 
-from fairmark.authoring.samples import reference_submission
-from fairmark.errors import GraderError
+from fairmark.core.errors import GraderError
 from fairmark.grading.grader import Grader
+from fairmark.submission.samples import reference_submission
 
 
 def rehearse(grader: Grader) -> None:

@@ -10,8 +10,8 @@ from pathlib import Path
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from fairmark.course import Assignment
-from fairmark.errors import FairmarkError
+from fairmark.core.course import Assignment
+from fairmark.core.errors import FairmarkError
 from fairmark.grading.provenance import files_in
 
 PACKAGE = Path(__file__).resolve().parent.parent

@@ -1,1 +1,1 @@
-"""A whole class: the grading run, marks and exports."""
+"""Grades a whole class into an output folder."""

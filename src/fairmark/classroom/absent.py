@@ -4,8 +4,8 @@ from collections.abc import Collection
 
 from msgspec.structs import replace
 
-from fairmark.classroom.roll import Roll
-from fairmark.errors import FairmarkError, SubmissionRefused
+from fairmark.core.errors import FairmarkError, SubmissionRefused
+from fairmark.gradebook.roster import Roll
 from fairmark.platforms.entries import Download, Entry
 from fairmark.platforms.sheet import label
 from fairmark.submission.files import Submission

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from fairmark.classroom.folder import Outline, OutputFolder, open_folder
-from fairmark.classroom.late import LatePolicy
-from fairmark.classroom.roll import ROLL, Check, ManualCheck, Roll, read_roll
 from fairmark.classroom.run import Outcomes, Run, Summary, is_full
-from fairmark.course import Assignment
-from fairmark.errors import FairmarkError
+from fairmark.core.course import Assignment
+from fairmark.core.errors import FairmarkError
+from fairmark.gradebook.late import LatePolicy
+from fairmark.gradebook.roster import ROLL, Check, ManualCheck, Roll, read_roll
 from fairmark.grading.grader import Grader
 from fairmark.platforms.download import read_download
 from fairmark.views.pages import template
@@ -48,7 +48,7 @@ def _grade_class(
     settings = assignment.settings
     download = read_download(submissions, skip=[out], expected=settings.files)
     if options.cluster is not None:
-        from fairmark.cluster.client import connect
+        from fairmark.classroom.cluster.client import connect
 
         with connect(options.cluster):  # Only to fail early. Dask's threads must not be there for a fork.
             pass
@@ -124,8 +124,8 @@ def _on_this_machine(run: Run, pending: list[int], grader: Grader, jobs: int | N
 def _on_cluster(
     run: Run, pending: list[int], grader: Grader, address: str, confine: bool | None, progress: Progress
 ) -> Outcomes:
-    from fairmark.cluster.client import on_cluster
-    from fairmark.cluster.station import Job
+    from fairmark.classroom.cluster.client import on_cluster
+    from fairmark.classroom.cluster.worker import Job
     from fairmark.grading.portable import pack
 
     return on_cluster(run, pending, address, Job(pack(grader), grader.provenance, confine), progress.say)

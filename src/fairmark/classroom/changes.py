@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from fairmark.classroom.folder import OutputFolder
-from fairmark.classroom.roll import Roll
-from fairmark.files import write_atomically
+from fairmark.core.files import write_atomically
+from fairmark.core.result import Result
+from fairmark.core.text import number
+from fairmark.gradebook.roster import Roll
 from fairmark.platforms.entries import Student
-from fairmark.result import Result
-from fairmark.text import number
 
 LOG = "changes.log"
 NOUNS = {"engine": "fairmark", "libraries": "the libraries' versions"}

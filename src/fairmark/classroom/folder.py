@@ -11,12 +11,12 @@ from typing import TypeVar
 
 import msgspec
 
-from fairmark.classroom.mark_history import HISTORY
-from fairmark.classroom.roll import REMOVED, RESULTS, ROLL, Check, ManualCheck
-from fairmark.classroom.table import GRADES
-from fairmark.errors import FairmarkError
-from fairmark.files import write_atomically
-from fairmark.result import Result
+from fairmark.core.errors import FairmarkError
+from fairmark.core.files import write_atomically
+from fairmark.core.result import Result
+from fairmark.gradebook.mark_history import HISTORY
+from fairmark.gradebook.roster import REMOVED, RESULTS, ROLL, Check, ManualCheck
+from fairmark.gradebook.table import GRADES
 from fairmark.submission.files import read_file
 
 RUN, REPORT, STATE = "run.json", "report.html", ".fairmark"

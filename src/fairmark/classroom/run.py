@@ -12,16 +12,16 @@ from msgspec.structs import replace
 from fairmark.classroom.absent import merge_class
 from fairmark.classroom.changes import Move, differences, find_moves, log_moves
 from fairmark.classroom.folder import CannotWrite, OutputFolder
-from fairmark.classroom.grades import Grade, final_grades
-from fairmark.classroom.marks import ask_to_confirm, update_marks
-from fairmark.classroom.roll import ROLL, Roll, Standing, judged, stored_result, without_work
-from fairmark.classroom.table import write_grades_csv
-from fairmark.errors import SubmissionRefused
-from fairmark.files import write_atomically
+from fairmark.core.errors import SubmissionRefused
+from fairmark.core.files import write_atomically
+from fairmark.core.result import Result
+from fairmark.core.text import shorten
+from fairmark.gradebook.grades import Grade, final_grades
+from fairmark.gradebook.marks import ask_to_confirm, update_marks
+from fairmark.gradebook.roster import ROLL, Roll, Standing, judged, stored_result, without_work
+from fairmark.gradebook.table import write_grades_csv
 from fairmark.platforms.entries import Download, Student, Unplaced
-from fairmark.result import Result
 from fairmark.submission.files import Submission
-from fairmark.text import shorten
 from fairmark.views.feedback import Feedback
 
 

@@ -12,7 +12,7 @@ import sys
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from fairmark.errors import FairmarkError
+from fairmark.core.errors import FairmarkError
 
 if TYPE_CHECKING:
     import argparse
@@ -90,7 +90,7 @@ def _restart_steady(words: list[str]) -> int:
 
 
 def _complain(message: str, status: int = 2) -> int:
-    from fairmark.text import printable
+    from fairmark.core.text import printable
 
     print(f"fairmark: {printable(message)}", file=sys.stderr)
     return status

@@ -5,11 +5,11 @@ from textwrap import indent
 from typing import TYPE_CHECKING
 
 from fairmark.cli.grade import parse_count, parse_seed
-from fairmark.errors import GraderError
-from fairmark.text import plural, printable
+from fairmark.core.errors import GraderError
+from fairmark.core.text import plural, printable
 
 if TYPE_CHECKING:
-    from fairmark.authoring.audit_bench import Finding
+    from fairmark.authoring.audit.bench import Finding
 
 QUICK_SEEDS = 2
 MAX_PROBLEMS_SHOWN = 30
@@ -34,8 +34,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from fairmark.authoring.audit import Options, audit
-    from fairmark.course import find_course
+    from fairmark.authoring.audit.run import Options, audit
+    from fairmark.core.course import find_course
     from fairmark.grading.pool import available_cores
 
     course = find_course(args.course)

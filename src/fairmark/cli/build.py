@@ -9,7 +9,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from fairmark.authoring.build import build
-    from fairmark.course import find_course
+    from fairmark.core.course import find_course
 
     course = find_course(args.course)
     for name in [args.assignment] if args.assignment else course.names:

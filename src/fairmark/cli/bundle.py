@@ -28,10 +28,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from fairmark.authoring.autograder import Options
-    from fairmark.authoring.bundle import make_bundle
-    from fairmark.course import find_course
-    from fairmark.text import exact_sum, number, printable
+    from fairmark.authoring.gradescope.autograder import Options
+    from fairmark.authoring.gradescope.bundle import make_bundle
+    from fairmark.core.course import find_course
+    from fairmark.core.text import exact_sum, number, printable
 
     assignment = find_course(args.course).assignment(args.assignment)
     options = Options(args.hidden, args.minutes, args.memory, confine=not args.no_sandbox)

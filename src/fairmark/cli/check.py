@@ -5,8 +5,8 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fairmark.errors import FairmarkError
-from fairmark.text import printable
+from fairmark.core.errors import FairmarkError
+from fairmark.core.text import printable
 
 if TYPE_CHECKING:
     from fairmark.grading.collect import Check
@@ -31,9 +31,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from fairmark.course import find_course
+    from fairmark.core.course import find_course
+    from fairmark.grading.cache import user_shelf
     from fairmark.grading.grader import Grader
-    from fairmark.grading.shelf import user_shelf
 
     course = find_course(args.course, args.path, args.assignment)
     assignment = course.assignment(args.assignment)

@@ -8,7 +8,7 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-from fairmark.errors import FairmarkError
+from fairmark.core.errors import FairmarkError
 
 MARK = ".fairmark-demo"
 
@@ -21,11 +21,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from fairmark.classroom import demo
+    from fairmark.authoring import demo
     from fairmark.classroom.batch import Options, grade_class
-    from fairmark.classroom.marks import MARKS
-    from fairmark.classroom.roll import ROLL
-    from fairmark.course import find_course
+    from fairmark.core.course import find_course
+    from fairmark.gradebook.marks import MARKS
+    from fairmark.gradebook.roster import ROLL
     from fairmark.views.summary import describe
 
     course, out = find_course(args.course), args.out

@@ -3,9 +3,9 @@
 import argparse
 from pathlib import Path
 
-from fairmark.errors import FairmarkError
+from fairmark.core.errors import FairmarkError
+from fairmark.core.text import plural, printable
 from fairmark.platforms import WITH_SHEETS, platform
-from fairmark.text import plural, printable
 
 MAX_PROBLEMS = 20
 
@@ -25,12 +25,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from fairmark.classroom.export import export
-    from fairmark.classroom.grades import final_grades
-    from fairmark.classroom.marks import MARKS, read_marks
-    from fairmark.classroom.roll import ROLL, read_roll
-    from fairmark.classroom.table import GRADES, write_grades_csv
-    from fairmark.files import write_atomically
+    from fairmark.core.files import write_atomically
+    from fairmark.gradebook.export import export
+    from fairmark.gradebook.grades import final_grades
+    from fairmark.gradebook.marks import MARKS, read_marks
+    from fairmark.gradebook.roster import ROLL, read_roll
+    from fairmark.gradebook.table import GRADES, write_grades_csv
 
     roll = read_roll(args.folder)
     if args.out.exists() and not args.out.is_file():

@@ -3,11 +3,11 @@
 import argparse
 from pathlib import Path
 
-from fairmark.errors import FairmarkError
+from fairmark.core.errors import FairmarkError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    from fairmark.classroom import late
+    from fairmark.gradebook import late
 
     parser.add_argument("assignment", metavar="ASSIGNMENT")
     parser.add_argument("submissions", type=Path, metavar="SUBMISSIONS", help="a folder or a zip")
@@ -37,8 +37,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from fairmark.classroom.batch import Options, grade_class
-    from fairmark.classroom.late import policy_from
-    from fairmark.course import find_course
+    from fairmark.core.course import find_course
+    from fairmark.gradebook.late import policy_from
     from fairmark.views.summary import describe
 
     if args.cluster is not None and args.jobs:

@@ -10,9 +10,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from fairmark.authoring.kit import make_kit
-    from fairmark.course import find_course
-    from fairmark.text import plural, printable
+    from fairmark.authoring.kit.make import make_kit
+    from fairmark.core.course import find_course
+    from fairmark.core.text import plural, printable
 
     checks = make_kit(find_course(args.course).assignment(args.assignment), args.out)
     hidden = sum(check.hidden for check in checks)

@@ -8,8 +8,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from fairmark.course import find_course
-    from fairmark.text import number, printable
+    from fairmark.core.course import find_course
+    from fairmark.core.text import number, printable
 
     course = find_course(args.course)
     width = max(map(len, course.names), default=0)

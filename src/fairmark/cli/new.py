@@ -9,7 +9,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from fairmark.authoring.new import create, working_course
-    from fairmark.text import printable
+    from fairmark.core.text import printable
 
     root = working_course(args.course)
     written = create(root, args.name)

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import watchfiles
 
-from fairmark.errors import FairmarkError
+from fairmark.core.errors import FairmarkError
+from fairmark.core.text import printable
 from fairmark.submission.locate import is_code
-from fairmark.text import printable
 
 WAITING = "\nWatching for changes. Press Ctrl-C to stop."
 

@@ -7,23 +7,23 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from fairmark.checks.scoring import MAX_STATISTICAL_TESTS
-from fairmark.course import Assignment
-from fairmark.errors import GraderError
-from fairmark.grading import case as cases
-from fairmark.grading.case import Case, derive
+from fairmark.api.scoring import MAX_STATISTICAL_TESTS
+from fairmark.core.course import Assignment
+from fairmark.core.errors import GraderError
+from fairmark.core.text import exact_sum
 from fairmark.grading.collect import Check, describe_slip
-from fairmark.grading.explain import FAULTS, Fault, explain, script
-from fairmark.grading.host import Host, Restart
-from fairmark.grading.proxies import Program
 from fairmark.grading.records import Record, RecordedCase
-from fairmark.grading.routes import REFERENCE_SECONDS, Live
-from fairmark.grading.taped import Taped
-from fairmark.sandbox.launcher import Launcher
-from fairmark.sandbox.process import Budget
+from fairmark.runtime import case as cases
+from fairmark.runtime.case import Case, derive
+from fairmark.runtime.channels import REFERENCE_SECONDS, Live
+from fairmark.runtime.faults import FAULTS, Fault, explain, script
+from fairmark.runtime.proxies import Program
+from fairmark.runtime.recorded import Taped
+from fairmark.runtime.runner import Host, Restart
+from fairmark.sandbox.host.launcher import Launcher
+from fairmark.sandbox.host.process import Budget
 from fairmark.submission.package import Package
 from fairmark.submission.starter import Starter
-from fairmark.text import exact_sum
 
 # A check's time is its limit plus a multiple of the reference's. The second pair is for after a timeout.
 REFERENCE_MULTIPLE = 20

@@ -14,10 +14,10 @@ from typing import Any
 
 import pytest
 
-from fairmark.course import Assignment
-from fairmark.errors import GraderError
-from fairmark.grading.slips import DEFAULTS, refuse_lost_checks, slips
-from fairmark.result import CheckResult, Verdict
+from fairmark.core.course import Assignment
+from fairmark.core.errors import GraderError
+from fairmark.core.result import CheckResult, Verdict
+from fairmark.grading.validate import DEFAULTS, refuse_lost_checks, slips
 from fairmark.submission.starter import Starter
 
 # The engine runs the checks itself, so pytest needs none of the plugins that run or report.

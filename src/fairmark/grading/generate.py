@@ -6,9 +6,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from fairmark.errors import GraderError
+from fairmark.core.errors import GraderError
 from fairmark.grading.collect import Check
-from fairmark.sandbox.process import steady_pickle
+from fairmark.sandbox.host.process import steady_pickle
 
 SHRINK_CALLS = 80
 

@@ -8,24 +8,24 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from fairmark.course import KIT_RECORDING, Assignment
-from fairmark.errors import GraderError
+from fairmark.core.course import KIT_RECORDING, Assignment
+from fairmark.core.errors import GraderError
+from fairmark.core.result import CheckResult, Result
+from fairmark.core.text import exact_sum, printable, shorten
 from fairmark.grading.provenance import as_they_are_now, other_files, provenance
 from fairmark.grading.reads import noting_reads
-from fairmark.result import CheckResult, Result
-from fairmark.sandbox.launcher import Launcher
+from fairmark.sandbox.host.launcher import Launcher
 from fairmark.submission.files import Submission
 from fairmark.submission.package import Package
 from fairmark.submission.starter import Starter, read_starters, with_helpers
-from fairmark.text import exact_sum, printable, shorten
 
 # pytest is imported only once the warm process has been started, so that the two load side by side.
 if TYPE_CHECKING:
-    from fairmark.authoring.samples import Sample
     from fairmark.grading.attempt import Setting
+    from fairmark.grading.cache import Shelf
     from fairmark.grading.collect import Check
     from fairmark.grading.records import Record, Recording
-    from fairmark.grading.shelf import Shelf
+    from fairmark.submission.samples import Sample
 
 SERIAL_SECONDS = 0.3  # Recording that takes longer than this is worth starting workers for.
 
@@ -109,8 +109,8 @@ class Grader:
 
     @cached_property
     def setting(self) -> "Setting":
-        from fairmark.authoring.samples import reference_submission
         from fairmark.grading.attempt import Setting
+        from fairmark.submission.samples import reference_submission
 
         solution = None
         if not self.assignment.is_kit:
@@ -120,7 +120,7 @@ class Grader:
 
     @cached_property
     def _shelf(self) -> "Shelf | None":
-        from fairmark.grading.shelf import Shelf
+        from fairmark.grading.cache import Shelf
 
         key = (self.provenance, self.hints, sys.flags.hash_randomization)
         return (
@@ -196,7 +196,7 @@ class Grader:
 
     @cached_property
     def _samples(self) -> list["Sample"]:
-        from fairmark.authoring.samples import mistake_samples
+        from fairmark.submission.samples import mistake_samples
 
         return mistake_samples(self.assignment) if self.hints else []
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from fairmark.grading.attempt import SHORT_MULTIPLE, SHORT_SECONDS, Attempt, Outcome
 from fairmark.grading.collect import Check
 from fairmark.grading.records import Behaviour, Record
-from fairmark.sandbox.process import Budget
+from fairmark.sandbox.host.process import Budget
 
 PROFILE_TOLERANCE = 0.05  # 4.5 standard deviations of the difference of two shares, at 4,000 draws each.
 TELLING_VARIETY = 3  # So many different wrong answers in common are no coincidence.

@@ -11,7 +11,7 @@ from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 from typing import Any, TypeVar
 
-from fairmark.errors import GraderError
+from fairmark.core.errors import GraderError
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")
@@ -96,7 +96,7 @@ def _serve(
     others: list[Connection],
     cores: set[int],
 ) -> None:
-    from fairmark.sandbox.kernel import die_with_parent
+    from fairmark.sandbox.host.kernel import die_with_parent
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides what Ctrl-C means.
     die_with_parent()

@@ -5,7 +5,7 @@ import json
 import zipfile
 from pathlib import Path
 
-from fairmark.course import Assignment, Course
+from fairmark.core.course import Assignment, Course
 from fairmark.grading.grader import Grader
 from fairmark.grading.provenance import data_files, files_in, grader_files, paths_of
 from fairmark.grading.records import dump_recording, load_recording

@@ -11,9 +11,9 @@ from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
 
-from fairmark.course import Assignment
+from fairmark.core.course import Assignment
 from fairmark.grading.reads import folded_into_folders
-from fairmark.sandbox.environment import import_path
+from fairmark.sandbox.host.environment import import_path
 
 _LIBRARIES = ("hypothesis", "matplotlib", "nltk", "numpy", "pandas", "scikit-learn", "scipy")
 INSTALLED = "installed packages"  # The one key that may differ between the machines of a cluster.

@@ -4,15 +4,15 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from fairmark.errors import GraderError
+from fairmark.core.errors import GraderError
 from fairmark.grading import generate
 from fairmark.grading.attempt import Attempt, Setting
-from fairmark.grading.case import derive
 from fairmark.grading.collect import Check, describe_slip
 from fairmark.grading.hints import observe_behaviour
 from fairmark.grading.records import KnownMistake, Record, RecordedCase, Recording
-from fairmark.grading.routes import REFERENCE_SECONDS
-from fairmark.sandbox.process import Budget
+from fairmark.runtime.case import derive
+from fairmark.runtime.channels import REFERENCE_SECONDS
+from fairmark.sandbox.host.process import Budget
 from fairmark.submission.package import Package
 
 SALT = "recording"  # Students' code gets other random numbers than the recorded programs did.

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Sequence
 from itertools import dropwhile
 
-from fairmark.errors import GraderError
+from fairmark.core.errors import GraderError
+from fairmark.core.result import CheckResult
+from fairmark.core.text import number, printable, shorten
 from fairmark.grading import hints
 from fairmark.grading.attempt import LEFTOVER_STATE, Attempt, Outcome
 from fairmark.grading.collect import Check
 from fairmark.grading.records import Behaviour, Record
-from fairmark.result import CheckResult
-from fairmark.text import number, printable, shorten
 
 
 class Verdicts:

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 
-from fairmark.errors import FairmarkError
+from fairmark.core.errors import FairmarkError
 from fairmark.platforms.entries import Student
 from fairmark.platforms.gradebook import Gradebook, text_row
 from fairmark.platforms.sheet import Sheet, label

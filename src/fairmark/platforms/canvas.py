@@ -4,12 +4,12 @@ import re
 from collections import defaultdict
 from statistics import median
 
+from fairmark.core.text import number
 from fairmark.platforms.entries import Student
 from fairmark.platforms.gradebook import Gradebook, text_row
 from fairmark.platforms.sheet import Row, Sheet, label
 from fairmark.platforms.tree import Node
 from fairmark.platforms.work import ARCHIVES, CODE, Listing, Work
-from fairmark.text import number
 
 _FILE = r"_(?:(?P<attachment>[1-9]\d*)_(?P<file>.+)|(?P<typed>text|link)\.html)"
 _NAME = re.compile(

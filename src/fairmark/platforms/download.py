@@ -9,12 +9,12 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from fairmark.errors import FairmarkError
+from fairmark.core.errors import FairmarkError
+from fairmark.core.text import printable
 from fairmark.platforms import PLATFORMS, platform
 from fairmark.platforms.entries import Download, Entry, Student
 from fairmark.platforms.tree import Node, OnDisk, Zipped, open_tree
 from fairmark.platforms.work import Listing, Work, may_be_work, names_in
-from fairmark.text import printable
 
 MAX_WRAPPERS = 3
 

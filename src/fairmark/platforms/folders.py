@@ -2,7 +2,7 @@
 
 import re
 
-from fairmark.errors import FairmarkError
+from fairmark.core.errors import FairmarkError
 from fairmark.platforms.tree import Node
 from fairmark.platforms.work import Listing, may_be_work, names_in, shared_start
 

@@ -3,7 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 
-from fairmark.errors import FairmarkError
+from fairmark.core.errors import FairmarkError
 from fairmark.platforms.entries import Student
 from fairmark.platforms.sheet import Row, Sheet, as_text
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 
 import msgspec
 
-from fairmark.errors import FairmarkError
+from fairmark.core.errors import FairmarkError
 from fairmark.platforms.tree import Node
 from fairmark.platforms.work import Listing
 

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 
-from fairmark.errors import FairmarkError
+from fairmark.core.errors import FairmarkError
 from fairmark.platforms.entries import Student
 from fairmark.platforms.gradebook import Gradebook, text_row
 from fairmark.platforms.sheet import Row, Sheet, label

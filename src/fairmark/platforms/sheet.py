@@ -12,8 +12,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Literal
 
-from fairmark.errors import FairmarkError
-from fairmark.text import decode
+from fairmark.core.errors import FairmarkError
+from fairmark.core.text import decode
 
 MAX_BYTES = 100 * 2**20
 MAX_ROWS_ABOVE_HEADER = 30

@@ -10,9 +10,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import IO, Any
 
-from fairmark.errors import FairmarkError
+from fairmark.core.errors import FairmarkError
+from fairmark.core.text import decode
 from fairmark.submission.files import Submission, gather_submission, read_submission
-from fairmark.text import decode
 
 
 @dataclass(slots=True)

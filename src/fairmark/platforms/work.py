@@ -8,11 +8,11 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from fairmark.errors import SubmissionRefused
+from fairmark.core.errors import SubmissionRefused
+from fairmark.core.text import decode, printable
 from fairmark.platforms.entries import Unplaced
 from fairmark.platforms.tree import Node
 from fairmark.submission.files import Submission, gather_submission
-from fairmark.text import decode, printable
 
 CODE = (".py", ".ipynb")
 ARCHIVES = (".zip", ".tar", ".tgz", ".gz", ".bz2", ".xz", ".zst", ".rar", ".7z")

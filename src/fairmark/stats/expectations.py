@@ -9,7 +9,7 @@ from math import ceil, fsum, inf, isfinite, log, sqrt
 from numbers import Real
 from typing import Any
 
-from fairmark.errors import GraderError
+from fairmark.core.errors import GraderError
 from fairmark.stats.evidence import MISS
 from fairmark.stats.fit import Event, FitTest
 

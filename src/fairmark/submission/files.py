@@ -11,9 +11,9 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
-from fairmark.course import PRIVATE_FOLDERS, is_course
-from fairmark.errors import SubmissionRefused
-from fairmark.sandbox.plan import MB
+from fairmark.core.course import PRIVATE_FOLDERS, is_course
+from fairmark.core.errors import SubmissionRefused
+from fairmark.sandbox.host.plan import MB
 
 MAX_FILE_BYTES = 50 * MB
 MAX_TOTAL_BYTES = 200 * MB

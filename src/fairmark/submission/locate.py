@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import NamedTuple
 
-from fairmark.names import folded
-from fairmark.result import Verdict
+from fairmark.core.names import folded
+from fairmark.core.result import Verdict
 from fairmark.submission.files import Submission
 from fairmark.submission.source import Definition, Source, is_unwritten
 from fairmark.submission.starter import Starter

@@ -4,9 +4,9 @@ import ast
 import marshal
 from collections.abc import Sequence
 
-from fairmark.course import Settings
-from fairmark.errors import SubmissionRefused
-from fairmark.sandbox.pickles import is_pickle
+from fairmark.core.course import Settings
+from fairmark.core.errors import SubmissionRefused
+from fairmark.core.pickles import is_pickle
 from fairmark.submission.files import Submission
 from fairmark.submission.locate import Locator, Place
 from fairmark.submission.source import Source, Statement

@@ -11,8 +11,8 @@ from importlib.util import decode_source
 from types import CodeType
 from typing import NamedTuple
 
+from fairmark.core.text import shorten
 from fairmark.submission import notebook, syntax
-from fairmark.text import shorten
 
 MAX_CODE_BYTES = 2**20
 
@@ -27,7 +27,7 @@ _FILLER = ast.Pass | ast.Expr | ast.Return | _LITERAL
 
 
 class Statement(NamedTuple):
-    kind: str  # See `fairmark.sandbox.loader`.
+    kind: str  # See `fairmark.sandbox.inside.loader`.
     code: CodeType
     names: tuple[str, ...]
     node: ast.stmt

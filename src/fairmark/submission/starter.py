@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from fairmark.course import Assignment
-from fairmark.errors import GraderError
+from fairmark.core.course import Assignment
+from fairmark.core.errors import GraderError
 from fairmark.submission.source import Definition, Source, is_unwritten
 
 _MARKER = re.compile(r"(\s*)# (BEGIN|END) SOLUTION\s*")

@@ -2,7 +2,7 @@
 
 import re
 
-from fairmark.text import shorten
+from fairmark.core.text import shorten
 
 _PYTHON_2 = re.compile(
     r"""^\s*(print|exec)\s+[^\s(=]|:\s*print\s+[^\s(=]|^\s*except\s+[\w.]+\s*,\s*\w+\s*:|^\s*raise\s+\w+\s*,"""

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 
 import msgspec
 
-from fairmark.classroom.grades import Grade
-from fairmark.classroom.roll import Roll
-from fairmark.result import CheckResult, Result
+from fairmark.core.result import CheckResult, Result
+from fairmark.core.text import exact_sum, shorten
+from fairmark.gradebook.grades import Grade
+from fairmark.gradebook.roster import Roll
 from fairmark.submission.files import Submission
 from fairmark.submission.notebook import code_cells
-from fairmark.text import exact_sum, shorten
 from fairmark.views.pages import TEMPLATES, template
 from fairmark.views.public import for_student
 

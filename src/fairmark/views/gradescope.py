@@ -4,8 +4,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from fairmark.result import CheckResult, Result
-from fairmark.text import number, printable
+from fairmark.core.result import CheckResult, Result
+from fairmark.core.text import number, printable
 from fairmark.views.public import for_student
 from fairmark.views.terminal import details
 

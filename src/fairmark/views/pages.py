@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from fairmark.text import number, plural, printable
+from fairmark.core.text import number, plural, printable
 
 TEMPLATES = Path(__file__).with_name("templates")
 

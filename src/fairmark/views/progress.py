@@ -4,7 +4,7 @@ import sys
 import time
 from typing import TYPE_CHECKING, Self
 
-from fairmark.text import printable
+from fairmark.core.text import printable
 
 if TYPE_CHECKING:
     import rich.progress

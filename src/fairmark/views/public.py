@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from fairmark.result import CheckResult, Result
+from fairmark.core.result import CheckResult, Result
 
 
 def for_student(result: Result) -> Result:

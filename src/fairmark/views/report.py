@@ -8,10 +8,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from fairmark.classroom.grades import STATUSES, Grade
 from fairmark.classroom.run import Summary
-from fairmark.result import CheckResult, Result
-from fairmark.text import exact_sum, plural, shorten
+from fairmark.core.result import CheckResult, Result
+from fairmark.core.text import exact_sum, plural, shorten
+from fairmark.gradebook.grades import STATUSES, Grade
 from fairmark.views.pages import template
 
 BINS = 10

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from fairmark.classroom.changes import LOG
 from fairmark.classroom.folder import REPORT
-from fairmark.classroom.grades import STATUSES, Grade
-from fairmark.classroom.marks import MARKS
 from fairmark.classroom.run import Summary
-from fairmark.classroom.table import GRADES
-from fairmark.text import number, plural, printable, shorten
+from fairmark.core.text import number, plural, printable, shorten
+from fairmark.gradebook.grades import STATUSES, Grade
+from fairmark.gradebook.marks import MARKS
+from fairmark.gradebook.table import GRADES
 
 MAX_LISTED = 10
 

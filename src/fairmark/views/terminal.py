@@ -6,8 +6,8 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from textwrap import indent
 
-from fairmark.result import CheckResult, Result
-from fairmark.text import exact_sum, number, plural, printable
+from fairmark.core.result import CheckResult, Result
+from fairmark.core.text import exact_sum, number, plural, printable
 
 _GREEN, _RED, _YELLOW, _BOLD, _DIM = "32", "31", "33", "1", "2"
 _LABELS = {

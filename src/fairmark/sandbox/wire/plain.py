@@ -5,8 +5,8 @@ import math
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
+from fairmark.core.text import plural
 from fairmark.sandbox.wire.kind import Difference, Kind, Text, listed, within
-from fairmark.text import plural
 
 if TYPE_CHECKING:
     from fairmark.sandbox.wire.compare import Comparison

@@ -1,0 +1,185 @@
+"""Ways to use a program other than calling it once."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any
+
+from fairmark.core.errors import GraderError
+from fairmark.core.names import folded
+from fairmark.runtime.arguments import pickled
+from fairmark.runtime.case import current
+from fairmark.runtime.channels import Live, Route, Unavailable
+from fairmark.runtime.proxies import Function, Handle, Program, Remote, garbled, perform
+from fairmark.runtime.replies import has_form, is_error, what_it_did
+from fairmark.runtime.runner import Files
+from fairmark.sandbox.inside import operations
+from fairmark.sandbox.inside.draws import copier, repeat
+from fairmark.sandbox.wire.show import ARGUMENT_LIMIT, kind_of, show, show_call
+
+
+def _remote(function: object, user: str) -> Remote:
+    if not isinstance(function, Remote):
+        raise TypeError(
+            f"{user}() needs a function of the student's or the reference's, not {kind_of(function)}"
+        )
+    return function
+
+
+@dataclass(frozen=True)
+class _Arguments:
+    """In the sandbox, a function that gives a new copy of them."""
+
+    data: bytes
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return copier, (self.data,)
+
+
+class Draws:
+    """Repeated calls of one function with the same arguments."""
+
+    def __init__(self, function: Remote, args: tuple[Any, ...]) -> None:
+        self.function, self.args = function, args
+        self.is_reference = function._route.is_reference
+        self.taken = 0
+
+    def take(self, count: int) -> list[Any]:
+        function, args, calls = self.function, self.args, current().calls
+        arguments, values = _Arguments(pickled(args, for_draws=True)), list[Any]()
+        while len(values) < count:  # Long draws come in several replies.
+            if calls and self.taken and calls[-1].text == self.text:
+                calls.pop()
+            wanted = count - len(values)
+            call = perform(
+                function._route,
+                function._name,
+                self.text,
+                (repeat, function, arguments, wanted, bool(values)),
+            )
+            chunks = call.value
+            is_list = type(chunks) is list and set(map(type, chunks)) == {list}
+            if not (is_list and 0 < (taken := sum(map(len, chunks))) <= wanted):
+                raise garbled(function._route, "it is not the draws that were asked for")
+            values += chain.from_iterable(chunks)
+            self.taken += taken
+            call.times, call.value = self.taken, values[0]
+        return values
+
+    def text(self) -> str:
+        return show_call(self.function, self.args, {})
+
+
+def draws(function: Callable[..., Any], *args: Any) -> Draws:
+    """Stands for as many calls of `function(*args)` as a statistical check needs."""
+    return Draws(_remote(function, "draws"), args)
+
+
+@dataclass(frozen=True)
+class Observation:
+    value: Any
+    printed: str
+    changed: bool  # Whether the call changed its arguments.
+    written: dict[str, bytes]
+    raised: str  # With `catch`, the name of the exception's class.
+
+
+def observe(function: Callable[..., Any], *args: Any, catch: bool = False, stdin: str = "") -> Observation:
+    """Call `function(*args)`, with `stdin` to read, and see what else it does."""
+    remote = _remote(function, "observe")
+    message = (operations.observe, remote, args, catch, stdin)
+    given = stdin and f"  # given the input {show(stdin, ARGUMENT_LIMIT // 2)}"
+    call = perform(remote._route, remote._name, lambda: show_call(remote, args, {}) + given, message)
+    seen = call.value
+    if type(seen) is not list or not has_form(seen[1:], [str, bool, dict, str]):
+        raise garbled(remote._route, "it is not an observation")
+    call.value = seen[0]
+    if seen[0] is None and seen[1].strip():  # Whether it should have is for the check to say.
+        call.verb, call.value = "printed", seen[1]
+    if seen[4]:
+        call.verb, call.value = "raised", code(seen[4][:80])
+    return Observation(*seen)
+
+
+def _branch(program: Program, files: Files | None, script: bool = False) -> Route:
+    route = program._route.branch(dict(files or {}), script)
+    current().branches.append(route)
+    return route
+
+
+def fresh(program: Program, files: Files | None = None) -> Program:
+    """The program, loaded anew in a new process and folder that has these files."""
+    return Program(_branch(program, files), program._starters)
+
+
+def run(program: Program, file: str, stdin: str = "", files: Files | None = None) -> str:
+    """What the file prints when it is run as a script."""
+    route = _branch(program[file], files, script=True)
+
+    def text() -> str:
+        return f"python {file}" + (stdin and f", given the input {show(stdin, ARGUMENT_LIMIT // 2)},")
+
+    call = perform(route, file, text, (operations.run_script, Function(route, file, ""), stdin))
+    if type(call.value) is not tuple or list(map(type, call.value[:1])) != [str]:
+        raise garbled(route, "it is not a program's output")
+    printed: str = call.value[0]
+    if is_error(error := call.value[-1]):
+        call.remark = f"Line {error[3]} {what_it_did(*error[:2])}."
+    call.verb, call.value = "printed", printed
+    return printed
+
+
+def submitted(student: Program, name: str) -> str:
+    """The text of a file that was handed in."""
+    route = student._route
+    if not isinstance(route, Live):
+        raise GraderError("submitted() takes the `student` fixture.")
+    package = route.host.package
+    paths = [path for path in package.submission.files if folded(path.rpartition("/")[2]) == folded(name)]
+    if not paths:
+        raise Unavailable(f"{name} was not handed in.", "missing")
+    path = min(paths, key=lambda path: (path != package.root + name, path.count("/"), path))
+    if path not in package.sources:
+        package.sources.append(path)
+    from bs4.dammit import UnicodeDammit  # PowerShell's `>` writes UTF-16.
+
+    text = UnicodeDammit(package.submission.files[path], user_encodings=["utf-8"]).unicode_markup or ""
+    return text.replace("\r\n", "\n")
+
+
+def is_a(value: object, kind: str) -> bool:
+    """Whether the value's class, or one of its bases, has this name."""
+    kinds = value._kinds if isinstance(value, Handle) else [base.__name__ for base in type(value).__mro__]
+    return kind in kinds or (kind == "Path" and "PurePath" in kinds)
+
+
+@dataclass(frozen=True)
+class Code:
+    source: str
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return operations.evaluate, (self.source,)
+
+    def __repr__(self) -> str:
+        return self.source
+
+
+def code(source: str) -> Code:
+    """An argument that is evaluated in the sandbox, such as a function."""
+    return Code(source)
+
+
+def names_used(function: Callable[..., Any]) -> set[str]:
+    """The global and attribute names in a function, and in the student's functions that it reaches."""
+    remote = _remote(function, "names_used")
+    return set(inside(remote, operations.names_used))
+
+
+def inside(subject: Remote, function: Callable[..., Any], *args: Any) -> Any:
+    """Apply one of the sandbox's own functions to something there. It is shown only if it fails."""
+    calls = current().calls
+    message = (function, subject, *args)
+    call = perform(subject._route, function.__name__, lambda: f"Examining {subject!r}", message)
+    if calls and calls[-1] is call:
+        calls.pop()
+    return call.value

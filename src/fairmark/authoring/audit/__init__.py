@@ -1,0 +1,1 @@
+"""Tests a course's graders against programs whose verdicts are known."""

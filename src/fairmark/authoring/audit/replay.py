@@ -1,0 +1,110 @@
+"""Finds checks that pay for memorising the kit, by grading a program that only repeats the kit's answers."""
+
+import hashlib
+from dataclasses import dataclass, field, replace
+
+from fairmark.authoring.audit.bench import Finding
+from fairmark.core.errors import GraderError
+from fairmark.core.text import number
+from fairmark.grading.attempt import Attempt
+from fairmark.grading.collect import Check
+from fairmark.grading.grader import Grader
+from fairmark.grading.provenance import files_in
+from fairmark.runtime.case import Case
+from fairmark.runtime.channels import CallFailed, Live, Needs
+from fairmark.runtime.proxies import Program
+from fairmark.runtime.runner import Files, Host
+from fairmark.submission.files import Submission
+from fairmark.submission.package import Package
+from fairmark.submission.samples import reference_submission, stub_submission
+
+
+@dataclass
+class Memory:
+    """All that a student could copy from a kit."""
+
+    replies: dict[bytes, bytes] = field(default_factory=dict)
+    files: dict[str, bytes] = field(default_factory=dict)
+
+
+class _Memoriser(Live):
+    """While `learning`, it notes the program's replies. After that it has no program, only the notes."""
+
+    def __init__(self, host: Host, files: Files, script: bool, memory: Memory, learning: bool) -> None:
+        super().__init__(host, files, script=script)
+        self.memory, self.learning = memory, learning
+        self.folder = _digest(repr(sorted(files.items())).encode())
+        self.history, self.history_of = self.folder, object()
+
+    def branch(self, files: Files, script: bool = False) -> "_Memoriser":
+        return _Memoriser(self.host, files, script, self.memory, self.learning)
+
+    def exchange(self, message: bytes, needs: Needs, case: Case) -> bytes:
+        call = _digest(message)
+        self.history = _digest((self.history if self.history_of is case else self.folder) + call)
+        self.history_of = case
+        # The best match is the same call after the same calls, then among the same files, then anywhere.
+        keys = (self.history, self.folder + call, call)
+        if self.learning:
+            reply = super().exchange(message, needs, case)
+            for key in keys:
+                self.memory.replies.setdefault(key, reply)
+            return reply
+        for key in keys:
+            if key in self.memory.replies:
+                return self.memory.replies[key]
+        raise CallFailed("is not in the kit.", "raised")
+
+
+def _digest(data: bytes) -> bytes:
+    return hashlib.blake2b(data, digest_size=16).digest()
+
+
+def memorise(grader: Grader) -> Memory:
+    """The solution's answers to the public checks, the files that they read, and those that a kit holds."""
+    assignment, memory = grader.assignment, Memory()
+    solution = grader.package(reference_submission(assignment))
+    for check in grader.checks:
+        if not (check.hidden or check.manual):
+            _score(grader, check, solution, memory, learning=True)
+    shown = (*assignment.settings.provides.values(), *assignment.settings.public)
+    memory.files = {path.name: path.read_bytes() for path in files_in(assignment.root / p for p in shown)}
+    memory.files |= {path: solution.submission.files[path] for path in solution.sources}
+    memory.files |= stub_submission(assignment).files
+    return memory
+
+
+def replay(grader: Grader, memory: Memory) -> dict[str, float]:
+    """What the memory earns under the grader's seed, by check."""
+    package = grader.package(Submission(memory.files))
+    checks = (check for check in grader.checks if check.points and not check.manual)
+    scores = {check.id: _score(grader, check, package, memory, learning=False) for check in checks}
+    return {name: score for name, score in scores.items() if score}
+
+
+def _score(grader: Grader, check: Check, package: Package, memory: Memory, learning: bool) -> float:
+    record = grader.record(check)
+    if record.problem:  # Other findings report a check that is broken.
+        return 0
+    with Attempt(replace(grader.setting, strays=set()), package) as attempt:
+        attempt.student = _Memoriser(attempt.host, {}, False, memory, learning)
+        attempt.fixtures["student"] = Program(attempt.student, grader.starters)
+        try:
+            return attempt.sweep(check, record, range(len(record.cases))).score
+        except GraderError:
+            return 0
+
+
+def replay_finding(earnings: dict[int, dict[str, float]]) -> Finding:
+    """`earnings` has what `replay` gave for each seed."""
+    problems: dict[str, str] = {}
+    for seed, scores in earnings.items():
+        for name, score in scores.items():
+            problems.setdefault(name, f"It earns {number(score)} on {name}, under seed {seed}.")
+    advice = (
+        "Give each of these checks a case whose answer follows from the seed: build an input from the `seed` "
+        "fixture, or let @given draw from far more values than it tries."
+    )
+    return Finding(
+        "A program that replays the kit earns nothing.", [*problems.values(), advice] if problems else []
+    )

@@ -1,0 +1,1 @@
+"""Makes Gradescope's autograder, and runs there."""

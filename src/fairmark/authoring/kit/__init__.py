@@ -1,0 +1,1 @@
+"""Makes the kit that students check their work with."""

@@ -1,0 +1,1 @@
+"""What every layer uses: errors, text, files, names, the course and the result."""

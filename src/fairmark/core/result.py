@@ -1,0 +1,74 @@
+"""The result of grading one submission, as it is stored."""
+
+from typing import Literal
+
+import msgspec
+
+from fairmark.core.errors import FairmarkError
+
+FORMAT = 1
+
+Verdict = Literal["passed", "wrong", "raised", "missing", "limit", "manual", "grader_error"]
+
+
+class Share(msgspec.Struct):
+    """One row of a failed distribution check."""
+
+    outcome: str
+    expected: float
+    observed: float
+
+
+class CheckResult(msgspec.Struct, kw_only=True):
+    """One check's verdict. Of a hidden check, students see only the title, verdict, score and hint."""
+
+    id: str
+    title: str
+    target: str
+    verdict: Verdict
+    score: float
+    max_score: float
+    extra: bool = False
+    hidden: bool = False
+    message: str = ""
+    hint: str = ""
+    mistake: str = ""  # The known mistake that the hint belongs to.
+    cause: str = ""  # The failing target that this one needs.
+    shares: list[Share] = []
+    figures: list[bytes] = []  # PNG images; base64 in JSON.
+
+
+class Result(msgspec.Struct, kw_only=True):
+    format: int = FORMAT
+    assignment: str
+    seed: int
+    score: float
+    max_score: float
+    notes: list[str] = []
+    checks: list[CheckResult] = []
+    held: list[str] = []  # Why a person must look before the score counts. For staff only.
+    leaderboard: dict[str, float] = {}  # Higher is better.
+    sources: list[str] = []  # The submission's files that were graded.
+    provenance: dict[str, str] = {}  # Digests and versions of all that the verdicts depend on.
+
+    @property
+    def has_grader_error(self) -> bool:
+        return any(check.verdict == "grader_error" for check in self.checks)
+
+    @property
+    def has_unread_work(self) -> bool:
+        """Whether it is held for a file that could not be read. That cause alone is also among the notes."""
+        return any(reason in self.notes for reason in self.held)
+
+    def to_json(self) -> bytes:
+        return msgspec.json.format(msgspec.json.encode(self), indent=1) + b"\n"
+
+    @staticmethod
+    def from_json(data: bytes) -> "Result":
+        try:
+            result = msgspec.json.decode(data, type=Result)
+        except msgspec.DecodeError as error:
+            raise FairmarkError(f"This is not a fairmark result: {error}") from None
+        if result.format > FORMAT:
+            raise FairmarkError(f"This result has format {result.format}; upgrade fairmark to read it.")
+        return result

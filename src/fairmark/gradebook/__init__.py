@@ -1,0 +1,1 @@
+"""From automatic scores and what staff entered to final grades."""

@@ -1,0 +1,71 @@
+"""`marked.json`: which work each mark was given for.
+
+The work in a folder changes only during a run, and each run starts by noting the marks. So a mark that
+is not noted here, or has another value, was given for the work that the last run left.
+"""
+
+from pathlib import Path
+
+import msgspec
+
+from fairmark.core.errors import FairmarkError
+from fairmark.core.files import write_atomically
+from fairmark.gradebook.roster import Roll
+from fairmark.gradebook.student_marks import Mark, Marks, StudentMarks
+
+HISTORY = "marked.json"
+
+
+class History(msgspec.Struct):
+    given: dict[str, dict[str, Mark]] = {}  # By student, then as in `StudentMarks.given`.
+    # While an error may hide some marks: each student's work as it was when the error was first met.
+    unread_since: dict[str, str] = {}
+
+
+def read_history(folder: Path) -> History:
+    path = folder / HISTORY
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=History) if path.exists() else History()
+    except msgspec.DecodeError:
+        raise FairmarkError(
+            f"{path} is damaged. Delete it, and every mark will count for the work that was graded last."
+        ) from None
+
+
+def tie_to_work(marks: Marks, roll: Roll, history: History) -> None:
+    """Set the work of each mark, and report those that have vanished."""
+    for standing in roll.standings:
+        student = standing.student.id
+        entered, noted = marks.students.get(student) or StudentMarks(), history.given.get(student, {})
+        for key, mark in entered.given.items():
+            is_noted = key in noted and noted[key].points == mark.points
+            tied = noted[key] if is_noted else Mark(mark.points, history.unread_since.get(student, ""))
+            entered.given[key] = Mark(mark.points, standing.work) if tied.is_for(standing) else tied
+        for key, mark in noted.items():
+            if key not in entered.given and not entered.has_error:
+                value = "excused" if mark.points is None else mark.points
+                marks.notices.append(f"For {student}, {key}: {value} was entered earlier, and is gone.")
+
+
+def note_marks(folder: Path, marks: Marks, roll: Roll) -> None:
+    """Store the ties. `roll` has the work as it was before this run."""
+    try:
+        history = read_history(folder)
+    except FairmarkError:  # It is among the problems, and holds up every grade.
+        return
+    before = msgspec.json.encode(history)
+    for standing in roll.standings:
+        student = standing.student.id
+        given = marks.students[student].given if student in marks.students else {}
+        if marks.problems:
+            given = history.given.get(student, {}) | given
+            if standing.work:
+                history.unread_since.setdefault(student, standing.work)
+        else:
+            history.unread_since.pop(student, None)
+        if given:
+            history.given[student] = given
+        else:
+            history.given.pop(student, None)
+    if (after := msgspec.json.encode(history)) != before:
+        write_atomically(folder / HISTORY, after)

@@ -1,0 +1,291 @@
+"""Stand-ins for what lives in a sandbox: a program, its functions, and the objects that they return.
+
+Their own attributes start with an underscore, as every other name belongs to the student.
+"""
+
+import operator
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
+from typing import Any, NoReturn
+
+from fairmark.core.errors import GraderError
+from fairmark.core.names import folded
+from fairmark.runtime.arguments import pickled
+from fairmark.runtime.case import Call, Case, current
+from fairmark.runtime.channels import CallFailed, Route
+from fairmark.runtime.copies import Part, parts_of
+from fairmark.runtime.failure import Failure
+from fairmark.runtime.recorded import Taped
+from fairmark.runtime.replies import Reply, read_reply
+from fairmark.sandbox.inside import objects, operations
+from fairmark.sandbox.wire.kind import Garbled
+from fairmark.sandbox.wire.show import show, show_call
+from fairmark.submission.starter import Starter
+
+_OWN = frozenset(("_route", "_number", "_kinds", "_name", "_opaque", "_variable"))  # A handle's.
+
+
+class _StandIn:
+    """Refuses an assignment that would change only the stand-in."""
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if not name.startswith("_"):
+            raise GraderError(f"A check can set {name} on an object, but not on a module, class or function.")
+        self.__dict__[name] = value
+
+
+class Program(_StandIn):
+    """The `student` and `reference` fixtures."""
+
+    def __init__(self, route: Route, starters: Sequence[Starter]) -> None:
+        self._route, self._starters = route, starters
+
+    def __getattr__(self, name: str) -> "Function":
+        if name.startswith("_"):
+            raise AttributeError(name)
+        for same in (str, folded):
+            for starter in self._starters:
+                for known in starter.names:
+                    if same(known) == same(name):
+                        return vars(self).setdefault(name, Function(self._route, starter.file, known))  # type: ignore[no-any-return]
+        if (
+            isinstance(self._route, Taped) and not self._route.live
+        ):  # A kit does not know the solution's helpers.
+            return Function(self._route, "", name)
+        files = " or ".join(starter.file for starter in self._starters)
+        raise GraderError(f"There is no function or class {name} in the starter {files}.")
+
+    def __getitem__(self, file: str) -> "Program":
+        starters = [starter for starter in self._starters if starter.file == file]
+        if not starters:
+            raise GraderError(f"{file} is not among the assignment's files.")
+        return Program(self._route, starters)
+
+
+class Remote(_StandIn):
+    """Something in a sandbox that can be called, or passed to a call."""
+
+    _route: Route
+    _name: str
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        message = (operations.call, self, args, kwargs) if kwargs else (self, *args)
+        return perform(self._route, self._name, lambda: show_call(self, args, kwargs), message).value
+
+
+class Function(Remote):
+    def __init__(self, route: Route, file: str, name: str) -> None:
+        self._route, self._file, self._name = route, file, name
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        current().mentioned.append(self)
+        return operations.find, (self._file, self._name)
+
+    def __repr__(self) -> str:
+        return self._name
+
+
+class Method(Remote):
+    def __init__(self, owner: "Handle", name: str) -> None:
+        self._route, self._owner, self._name = owner._route, owner, f".{name}"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return operations.member, (self._owner, self._name[1:])
+
+    def __repr__(self) -> str:
+        return f"{self._owner!r}{self._name}"
+
+
+class Handle(Remote):
+    def __init__(self, route: Route, number: int, kinds: list[str], opaque: bool) -> None:
+        self._route, self._number, self._kinds, self._name = route, number, kinds, "()"
+        # Where a plain value is due, an object must not answer for one: its `startswith` could say anything.
+        self._opaque = opaque
+        self._variable = ""
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        self._refuse_if_opaque()
+        call = perform(self._route, f".{name}", lambda: f"{self!r}.{name}", (operations.look_up, self, name))
+        if self._found(call):
+            return call.value
+        return vars(self).setdefault(name, Method(self, name))
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if name in _OWN:
+            self.__dict__[name] = value
+            return
+        vars(self).pop(name, None)
+        shown = show(value)
+        message = (objects.assign, self, name, value)
+        call = perform(self._route, "=", lambda: f"{self!r}.{name} = {shown}", message)
+        _watch(self._route, lambda: f"{self!r}.{name}", call.value, value)
+        call.verb, call.value = "set it to", value
+
+    def __delattr__(self, name: str) -> None:
+        vars(self).pop(name, None)
+        perform(self._route, "del", lambda: f"del {self!r}.{name}", (objects.remove, self, name))
+
+    def __len__(self) -> Any:
+        return self._apply(len, "len({})")
+
+    def __getitem__(self, key: object) -> Any:
+        return self._apply(operator.getitem, "{}[{}]", key)
+
+    def __setitem__(self, key: object, value: object) -> None:
+        self._apply(operator.setitem, "{}[{}] = {}", key, value)
+
+    def __delitem__(self, key: object) -> None:
+        self._apply(operator.delitem, "del {}[{}]", key)
+
+    def __contains__(self, item: object) -> Any:
+        return self._apply(operator.contains, "{1} in {0}", item, others=("__iter__", "__getitem__"))
+
+    def __iter__(self) -> Iterator[Any]:
+        iterator: Iterator[Any] = self._apply(iter, "iter({})", others=("__getitem__",))
+        return iterator
+
+    def __next__(self) -> Any:
+        return self._apply(next, "next({})")
+
+    def _apply(self, function: Any, text: str, *args: object, others: tuple[str, ...] = ()) -> Any:
+        """Use one of Python's own operations, such as `len`, if the object has a method for it."""
+        method = f"__{function.__name__}__"
+        if not self._opaque:
+            message = (objects.apply, function, self, (method, *others), *args)
+            call = perform(self._route, method, lambda: text.format(repr(self), *map(show, args)), message)
+            if self._found(call):
+                return call.value
+            if function is next:
+                raise StopIteration
+        raise TypeError(f"{self._description} has no {method}")
+
+    def _found(self, call: Call) -> bool:
+        """Whether the reply has an attribute or an item, which then becomes the call's value."""
+        if type(call.value) is not list or len(call.value) not in (0, 2):
+            raise garbled(self._route, "it is not an attribute")
+        if not call.value:
+            if not self._route.is_reference:
+                current().calls.pop()
+            return False
+        call.verb, (call.value, number) = "is", call.value
+        _watch(self._route, call.text, number, call.value)
+        return True
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        self._refuse_if_opaque()
+        current().mentioned.append(self)
+        return objects.kept, (self._number,)
+
+    def __bool__(self) -> NoReturn:
+        raise Failure(f"{self._description} is neither true nor false.")
+
+    def __repr__(self) -> str:
+        return self._variable or self._description
+
+    @property
+    def _description(self) -> str:
+        return f"<{self._kinds[0]} object>"
+
+    def _refuse_if_opaque(self) -> None:
+        if self._opaque:
+            raise Failure("The result should be a plain value, such as a number, a string, a list or a dict.")
+
+
+class _Copy:
+    """The check's copy of something that an object holds, and the number of the original."""
+
+    def __init__(self, route: Route, text: Callable[[], str], number: int, value: object) -> None:
+        self.route, self.text, self.number, self.value = route, text, number, value
+        self.parts = list(parts_of(value))
+
+    def send_changes(self) -> None:
+        changes = [(part, change) for part in self.parts if (change := part.change())]
+        for part, change in changes:
+            _perform(self.route, "=", self.describe(part), (objects.edit, self.number, part.path, *change))
+        if changes:
+            self.parts = list(parts_of(self.value))
+
+    def describe(self, part: Part) -> Callable[[], str]:
+        assignment = "".join(f"[{show(key)}]" for key in part.path) + f" = {show(part.value)}"
+        return lambda: self.text() + assignment
+
+
+@lru_cache(1)
+def _copies(case: Case) -> list[_Copy]:
+    return []
+
+
+def _watch(route: Route, text: Callable[[], str], number: object, value: object) -> None:
+    if type(number) is not int:
+        raise garbled(route, "it is not an attribute")
+    if (copy := _Copy(route, text, number, value)).parts:
+        _copies(current()).append(copy)
+
+
+def perform(route: Route, name: str, text: Callable[[], str], message: tuple[Any, ...]) -> Call:
+    """Apply `message[0]` to the rest of `message` in the route's sandbox, after the check's changes."""
+    case = current()
+    if copies := _copies(case):
+        mentioned, case.mentioned = case.mentioned, []
+        for copy in copies:
+            if copy.route is route:
+                copy.send_changes()
+        case.mentioned = mentioned
+    return _perform(route, name, text, message)
+
+
+def _perform(route: Route, name: str, text: Callable[[], str], message: tuple[Any, ...]) -> Call:
+    case = current()
+    data = pickled((message[0], message[1:]))
+    mentioned, case.mentioned = case.mentioned, []
+    needs = []
+    for thing in mentioned:
+        if isinstance(thing, Function):
+            needs.append((thing._file, thing._name))
+        if thing._route.is_reference != route.is_reference or (
+            isinstance(thing, Handle) and thing._route is not route
+        ):
+            raise TypeError(f"{thing!r} belongs to another program")
+
+    handles: list[Handle] = []
+
+    def make_handle(number: int, kinds: list[str]) -> Handle:
+        if not route.is_reference:
+            case.handled.add(name)
+        handles.append(Handle(route, number, kinds, opaque=True))  # So that no library uses it in decoding.
+        return handles[-1]
+
+    call = Call(name, text, route)
+    if not route.is_reference:
+        case.calls.append(call)
+    try:
+        reply = read_reply(route.exchange(data, needs, case), make_handle)
+    except Garbled as error:
+        raise garbled(route, str(error)) from None
+    for handle in handles:
+        handle._opaque = name in case.plain and not route.is_reference
+    if reply.kind != "value":
+        raise _trouble(route, reply, name, case.target)
+    call.value, call.printed = reply.body, reply.printed
+    if type(reply.seconds) is float and not route.is_reference:
+        case.seconds += reply.seconds
+    return call
+
+
+class NoSuchAttribute(AttributeError):
+    pass
+
+
+def _trouble(route: Route, reply: Reply, name: str, target: str) -> BaseException:
+    if reply.kind == "absent" and name.startswith(".") and not target.endswith(name):
+        if not route.is_reference:
+            current().calls.pop()
+        return NoSuchAttribute(f"it has no attribute {name[1:]}")  # So that `hasattr` works.
+    return route.trouble(reply)
+
+
+def garbled(route: Route, reason: str) -> Failure:
+    route.close()
+    return CallFailed(f"gave an answer that cannot be read: {reason}.", "raised")

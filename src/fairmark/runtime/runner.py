@@ -1,0 +1,189 @@
+"""Runs one submission's code: opens its sandboxes, loads its modules, and remembers what to skip."""
+
+import errno
+import shutil
+import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from itertools import accumulate
+from pathlib import PurePath
+
+from fairmark.core.course import Settings
+from fairmark.core.text import shorten
+from fairmark.runtime.failure import Failure
+from fairmark.runtime.replies import Reply, how_it_ended, read_reply, what_it_did
+from fairmark.sandbox.host.launcher import Launcher
+from fairmark.sandbox.host.plan import MB
+from fairmark.sandbox.host.process import Budget, Ended, Sandbox, request
+from fairmark.sandbox.inside import operations
+from fairmark.sandbox.wire.kind import Garbled
+from fairmark.submission.package import Package
+from fairmark.submission.source import Source
+
+IMPORT_SECONDS = 60
+LOAD_SECONDS_IN_ALL = 300  # For each submission, over all its sandboxes.
+LOAD_SEED = 1  # So that a shuffle at the top level comes out the same each time.
+CUTS_BEFORE_CAUTION = 5
+MAX_CUTS = 10
+MAX_NOTES = 40
+
+Files = Mapping[str, str | bytes | PurePath | None]  # A path makes the name a link to another of the files.
+_NEWS = (b'["statement"', b'["skipped"', b'["printed"', b'["line"')
+
+
+class Restart(BaseException):
+    """The sandbox ended through no fault of this case, as when a top-level statement is cut off."""
+
+
+@dataclass
+class Box:
+    sandbox: Sandbox
+    loaded: set[Source] = field(default_factory=set)
+    statement: int = -1  # The top-level statement that started last.
+    line: tuple[str, int] = ("", 0)  # Where it was when its time ran out.
+
+
+class Host:
+    def __init__(self, launcher: Launcher, package: Package, settings: Settings) -> None:
+        self.launcher, self.package, self.settings = launcher, package, settings
+        self.skips: dict[int, str] = {}  # Statement: what it did when the file was loaded.
+        self.remarks: dict[int, str] = {}  # Statement: what the student is told of it.
+        self.cut: set[int] = set()
+        self.cuts = 0
+        self.discreet = (
+            False  # From the first hidden check on, what the code does could spell out its inputs.
+        )
+        self.machine_fault = ""  # Once a file has loaded amiss through the machine's fault, nothing counts.
+        self.load_seconds = 0.0
+
+    @property
+    def notes(self) -> list[str]:
+        notes = [f"{self.package.statements[at].place} {what}." for at, what in sorted(self.remarks.items())]
+        notes = list(dict.fromkeys([*self.package.notes, *notes]))
+        more = [f"{len(notes) - MAX_NOTES:,} more notes were left out."] if len(notes) > MAX_NOTES else []
+        return [shorten(note, 600) for note in notes[:MAX_NOTES]] + more
+
+    def open(self, changes: Files, script: bool = False) -> Box:
+        files, links = self.package.files, self.launcher.links
+        if changes:
+            files, links = _changed(files, links, changes)
+        # A statement that hung for want of input may be the very program, when the file is run as one.
+        skipped = set() if script else self.cut
+        sandbox = self.launcher.start(files, links)
+        sandbox.begin(request(operations.furnish, self.package.modules, self.package.spellings, skipped))
+        return Box(sandbox)
+
+    def load(self, box: Box, source: Source) -> None:
+        if self.cuts > MAX_CUTS or self.load_seconds > LOAD_SECONDS_IN_ALL * (
+            1 if self.launcher.forks else 10
+        ):
+            raise Failure(f"{source.name} takes too long to load. Move its work into functions.", "limit")
+        inner = [name for name, nested in source.imports.items() if nested]
+        message = request(operations.load, self.package.names[source], inner, self.settings.drop_pickles)
+        budget = box.sandbox.budget = Budget(IMPORT_SECONDS)
+        box.statement = -1
+        try:
+            read_reply(self.exchange(box, message, LOAD_SEED, loading=True))
+        except (Ended, Garbled) as error:
+            self.cut_off(box, error if isinstance(error, Ended) else box.sandbox.end("garbled"))
+            raise Restart from None
+        finally:
+            self.load_seconds += budget.spent
+        box.loaded.add(source)
+
+    def skip(self, statement: int, what: str) -> None:
+        self.skips.setdefault(statement, "failed" if self.discreet else what)
+        if not self.discreet:
+            self.remarks[statement] = f"{self.skips[statement]}; the line was skipped"
+        self.machine_fault = self.machine_fault or self.full_disk(what)
+
+    def cut_off(self, box: Box, ended: Ended) -> None:
+        self.cuts += 1
+        statements = self.package.statements
+        if box.statement >= 0:
+            self.cut.add(box.statement)
+            self.skip(box.statement, how_it_ended(ended, self.settings.limits))
+        if self.cuts >= CUTS_BEFORE_CAUTION:  # Each cut costs seconds, so stop trying the likely demos.
+            for at, statement in enumerate(statements):
+                if at > box.statement and statement.kind == "run" and not statement.names:
+                    self.cut.add(at)
+                    self.skip(at, f"follows {CUTS_BEFORE_CAUTION} lines that had to be cut off")
+
+    def exchange(
+        self, box: Box, message: bytes, seed: int = 0, new_case: bool = False, loading: bool = False
+    ) -> bytes:
+        sandbox = box.sandbox
+        sandbox.send(message, seed, new_case)
+        for _ in range(100 + 10 * len(self.package.statements)):
+            data = sandbox.receive()
+            if not data.startswith(_NEWS):
+                return data
+            try:
+                self.take_note(box, read_reply(data), loading)
+            except Garbled:
+                break
+        raise sandbox.end("garbled")
+
+    def take_note(self, box: Box, news: Reply, loading: bool) -> None:
+        if news.kind == "line":
+            box.line = (news.body[0][:200], news.body[1])
+            return
+        at = news.body[0] if news.kind == "skipped" else news.body
+        statements = self.package.statements
+        if not (-(news.kind == "statement") <= at < len(statements)):
+            raise Garbled("it names no statement")
+        if not loading:
+            return
+        if news.kind == "skipped":
+            self.skip(at, what_it_did(*news.body[1:]))
+        elif news.kind == "printed":
+            if not self.discreet:
+                self.remarks.setdefault(at, "prints when the file is loaded; that costs no points")
+        else:
+            box.statement, budget = at, box.sandbox.budget
+            is_import = at < 0 or statements[at].kind in ("import", "rescue")
+            allowed = IMPORT_SECONDS if is_import else self.settings.limits.load_seconds
+            budget.seconds, budget.waited = min(budget.spent + allowed, 2 * IMPORT_SECONDS), 0
+
+    def where(self, label: str, line: int) -> str:
+        """A place in the student's code, quoted from our copy of it."""
+        text = self.package.line(label, line)
+        return f"{label} line {line}: {shorten(text, 120)}" if text else ""
+
+    def why_unbound(self, statement: int) -> str:
+        if statement not in self.skips:
+            return ""
+        place = self.package.statements[statement].place
+        return f"That name comes from {place}, which {self.skips[statement]}."
+
+    def full_disk(self, error: str) -> str:
+        """The complaint to make if the disk that holds the sandboxes may be why the code failed with `error`.
+
+        Code may catch the error that a full disk gives it, so one that is full is blamed for any failure.
+        """
+        home = self.launcher.home
+        said_so = any(f"[Errno {number}]" in error for number in (errno.ENOSPC, errno.EDQUOT))
+        is_full = shutil.disk_usage(home).free < (self.settings.limits.disk_mb if said_so else 1) * MB
+        if said_so and not is_full:  # A quota, or a lack of inodes, shows only when something is written.
+            try:
+                with tempfile.TemporaryFile(dir=home) as probe:
+                    probe.write(bytes(MB))
+            except OSError:
+                is_full = True
+        return f"The disk that holds {home.parent} is full." if is_full else ""
+
+
+def _changed(
+    files: dict[str, bytes], links: dict[str, str], changes: Files
+) -> tuple[dict[str, bytes], dict[str, str]]:
+    """A check's files take the place of the provided ones that they lie in, and of any in their way."""
+    paths = tuple(f"{name}/" for name in changes)
+    taken = {part for name in changes for part in accumulate(name.split("/"), "{}/{}".format)}
+    links = {name: copy for name, copy in links.items() if name not in taken}
+    files = {name: data for name, data in files.items() if name not in taken and not name.startswith(paths)}
+    for name, data in changes.items():
+        if isinstance(data, PurePath):
+            links[name] = str(data)
+        elif data is not None:
+            files[name] = data.encode() if isinstance(data, str) else data
+    return files, links

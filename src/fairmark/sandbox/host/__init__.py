@@ -1,0 +1,1 @@
+"""What starts, confines and measures a sandbox."""

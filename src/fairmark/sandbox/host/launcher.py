@@ -1,0 +1,141 @@
+"""Sets up an assignment's sandboxes, and proves that they confine before any student's code runs."""
+
+import json
+import os
+import socket
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing
+from importlib.util import find_spec
+from pathlib import Path
+
+from fairmark.core.course import PRIVATE_FOLDERS, Assignment, packaged_course
+from fairmark.core.errors import FairmarkError, GraderError
+from fairmark.sandbox.host import environment, scratch
+from fairmark.sandbox.host.plan import Plan
+from fairmark.sandbox.host.process import CannotStart, Sandbox, request
+from fairmark.sandbox.host.provided import copy_provided, unpacks
+from fairmark.sandbox.host.spawning import Forker, Spawner
+from fairmark.sandbox.inside import selftest
+
+# A sandbox that runs as another user must pass through some of these, but may list none.
+_FOLDERS = {".": 0o711, "boxes": 0o711, "provided": 0o711, "private": 0o700, "root": 0o700}
+
+
+class Launcher:
+    """`confine` is True to insist on confinement, None to confine where possible, and False for none."""
+
+    def __init__(self, assignment: Assignment, confine: bool | None, private: Iterable[Path] = ()) -> None:
+        self.assignment, self.wanted = assignment, confine
+        self.confined: bool | None = None  # Until it is known.
+        self.courses, self.private = (
+            [assignment.root, packaged_course()],
+            [path.resolve() for path in private],
+        )
+        settings, limits = assignment.settings, assignment.settings.limits
+        for source in settings.provides.values():
+            if not (assignment.root / source).exists():
+                raise assignment.slip(source, f"{assignment.root / source} does not exist.")
+        for library in settings.libraries:
+            if not find_spec(library.partition(".")[0]):
+                raise assignment.slip(library, f"the library {library} is not installed.")
+        self.home = Path(tempfile.mkdtemp(prefix="fairmark-")).resolve()
+        self.forks = sys.platform == "linux" and not os.environ.get("FAIRMARK_NO_FORK")
+        self.starter: Forker | Spawner | None = None
+        plan = Plan(
+            home=str(self.home),
+            python=environment.import_path(settings.libraries),
+            secrets=list(map(str, self.courses + self.private)),
+            libraries=settings.libraries,
+            warm_up=settings.warm_up,
+            memory_mb=limits.memory_mb,
+            disk_mb=limits.disk_mb,
+        )
+        mask = os.umask(0o022)
+        try:
+            for name, mode in _FOLDERS.items():
+                (self.home / name).mkdir(exist_ok=True)
+                (self.home / name).chmod(mode)
+            self.starter = (Forker if self.forks else Spawner)(plan, environment.variables(self.home))
+            self.links = dict(self._provide())
+        except BaseException:
+            self.close()
+            raise
+        finally:
+            os.umask(mask)
+
+    def _provide(self) -> Iterator[tuple[str, str]]:
+        """Copy each provided file once, however many names it has."""
+        copies: dict[tuple[str, bool], Path] = {}
+        for name, source in self.assignment.settings.provides.items():
+            key = (source, unpacks(name, Path(source)))
+            if key not in copies:
+                copies[key] = self.home / "provided" / name
+                copy_provided(name, self.assignment.root / source, copies[key])
+            yield name, str(copies[key])
+
+    def start(self, files: Mapping[str, bytes], links: Mapping[str, str]) -> Sandbox:
+        """A sandbox whose folder has these files and links. Its first request goes to `begin`."""
+        return self._start(self.settle(), files, links)
+
+    def _start(self, confine: bool, files: Mapping[str, bytes], links: Mapping[str, str]) -> Sandbox:
+        assert self.starter
+        try:
+            sandbox = self.starter.start(confine, lambda folder: scratch.lay_out(folder, links, files))
+        except OSError as error:
+            raise GraderError(
+                f"A sandbox could not be set up in {self.home.parent}: {error.strerror}."
+            ) from None
+        except CannotStart as error:
+            setting, _, problem = error.args[0].partition(": ")
+            raise (
+                self.assignment.slip(setting, problem) if setting in ("libraries", "warm_up") else error
+            ) from None
+        sandbox.disk += sum(map(len, files.values()))
+        return sandbox
+
+    def settle(self) -> bool:
+        """Whether sandboxes are confined. The first call runs the self-test."""
+        if self.confined is None:
+            problem = "" if self.wanted is False else self._self_test()
+            if problem and self.wanted:
+                raise FairmarkError(
+                    f"Students' code cannot be confined on this machine: {problem}. Grade on Linux 5.13 or "
+                    "later or, if you trust every submission with your files, pass --no-sandbox "
+                    "(under pytest, set FAIRMARK_NO_SANDBOX=1)."
+                )
+            self.confined = self.wanted is not False and not problem
+        return self.confined
+
+    def _self_test(self) -> str:
+        if sys.platform == "win32":
+            return "Windows offers no sandbox that fairmark can use (WSL 2 does)"
+        canary = self.home / "private" / "canary"
+        canary.touch()
+        with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as listener:
+            listener.bind(("127.0.0.1", 0))
+            targets = (str(canary), list(self._sample_secrets()), listener.getsockname()[1], os.getpid())
+            try:
+                with closing(self._start(True, {}, {})) as sandbox:
+                    found = json.loads(sandbox.begin(request(selftest.breaches, *targets)))[1]
+            except CannotStart as error:
+                with closing(self._start(False, {}, {})) as sandbox:
+                    sandbox.begin(request(int))  # Raises if the fault is not the confinement's.
+                return str(error.args[0]).rstrip(".")
+        return f"in a self-test, a sandbox could {'; '.join(found)}" if found else ""
+
+    def _sample_secrets(self) -> Iterator[str]:
+        """One file from each place that must be closed."""
+        places = [course / name for course in self.courses for name in (*PRIVATE_FOLDERS, "data")]
+        for place in dict.fromkeys(places + self.private):
+            inside = (Path(folder, name) for folder, _, names in os.walk(place) for name in names)
+            for path in [place] if place.is_file() else inside:
+                if path.is_file() and not path.is_symlink():
+                    yield str(path)
+                    break
+
+    def close(self) -> None:
+        if self.starter:
+            self.starter.close()
+        scratch.remove(str(self.home))

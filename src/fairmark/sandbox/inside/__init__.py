@@ -1,0 +1,1 @@
+"""What runs beside untrusted code. Nothing that comes from here is trusted."""

@@ -1,0 +1,155 @@
+"""What the grader can ask of a sandbox. Requests name these functions; they run only inside."""
+
+import builtins
+import io
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+from types import BuiltinMethodType, CodeType, MethodType, ModuleType
+from typing import Any
+
+from fairmark.core.names import same_name
+from fairmark.core.pickles import is_pickle
+from fairmark.sandbox.host.scratch import own_files
+from fairmark.sandbox.inside import figures, link, loader
+from fairmark.sandbox.inside.objects import keep, snapshot
+
+_places: dict[tuple[str, str], tuple[str, str]] = {}
+_loaded: dict[str, ModuleType] = {}
+
+
+def furnish(
+    modules: dict[str, tuple[str, bytes]], places: dict[tuple[str, str], tuple[str, str]], skipped: set[int]
+) -> None:
+    """The first request. It runs no code of the student's."""
+    loader.modules.update(modules)
+    loader.skipped.update(skipped)
+    _places.update(places)
+
+
+def load(name: str, libraries: list[str], drop_pickles: bool) -> None:
+    """Load a module, and the libraries that its functions import, whose time is not the student's."""
+    before = _pickles() if drop_pickles else {}
+    module = sys.modules.get(name)
+    if module is None or not getattr(module, "__file__", "").startswith(loader.home):
+        module = ModuleType(name)
+        sys.modules.setdefault(name, module)  # A file named like a library must not replace it.
+        loader.execute(name, vars(module))
+    _loaded[name] = module
+    figures.close_all()  # Or the next plot would be drawn over a demo's.
+    for library in libraries:
+        link.announce("statement", -1)
+        with suppress(Exception):
+            import_module(library)
+    if drop_pickles:  # A demo's cache must neither stand in for training nor replace the check's.
+        after = _pickles()
+        for path in after.keys() - before.keys():
+            path.unlink()
+        for path, data in before.items() - after.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(data)
+
+
+def _pickles() -> dict[Path, bytes]:
+    files = ((path, path.read_bytes()) for path in map(Path, own_files()))
+    return {path: data for path, data in files if is_pickle(data)}
+
+
+def find(file: str, name: str) -> Any:
+    """The student's version of a name in one of the assignment's files."""
+    module, spelling = _places[file, name]
+    if not name:  # The file itself.
+        return module
+    try:
+        return vars(_loaded[module])[spelling]
+    except KeyError:
+        raise loader.Absent(spelling) from None
+
+
+def call(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    return function(*args, **kwargs)
+
+
+def member(owner: object, name: str) -> Any:
+    """An attribute, in either camelCase or snake_case."""
+    with suppress(AttributeError):
+        return getattr(owner, name)
+    for spelling in (other for other in dir(owner) if same_name(other, name)):
+        with suppress(AttributeError):
+            return getattr(owner, spelling)
+    raise loader.Absent(name)
+
+
+def look_up(owner: object, name: str) -> list[Any]:
+    """An attribute and its number; or nothing, if it is a method."""
+    value = member(owner, name)
+    return [] if isinstance(value, (MethodType, BuiltinMethodType)) else [value, keep(value)]
+
+
+def observe(function: Callable[..., Any], args: tuple[Any, ...], catch: bool, stdin: str) -> list[Any]:
+    arguments, files = snapshot(args), own_files()
+    value, raised, usual = None, "", sys.stdin
+    if stdin:
+        sys.stdin = _input(stdin)
+    try:
+        value = function(*args)
+    except Exception as error:
+        if not catch or isinstance(error, (NotImplementedError, MemoryError)):
+            raise
+        raised = type(error).__name__
+    finally:
+        sys.stdin = usual
+    written = {name: Path(name).read_bytes() for name, _ in own_files().items() - files.items()}
+    return [value, link.printed(), snapshot(args) != arguments, dict(sorted(written.items())), raised]
+
+
+def _input(text: str) -> io.TextIOWrapper:
+    return io.TextIOWrapper(io.BytesIO(text.encode()), encoding="utf-8")
+
+
+def run_script(name: str, stdin: str) -> tuple[str, list[Any] | None]:
+    """What a module prints as the main program, and the last error that it met."""
+    sys.stdin = _input(stdin)
+    sys.argv[:] = [loader.modules[name][0]]
+    module = sys.modules["__main__"] = ModuleType("__main__")
+    error = loader.execute(name, vars(module))
+    if error and (isinstance(error, MemoryError) or not link.printed().strip()):
+        raise error
+    return link.printed(), loader.describe(error) if error else None
+
+
+def evaluate(source: str) -> Any:
+    code = compile(source, "<argument>", "eval")
+    names = {name: {"np": "numpy", "pd": "pandas"}.get(name, name) for name in _names_in(code)}
+    modules = {name: module for name, module in names.items() if name not in vars(builtins)}
+    return eval(
+        code,
+        {name: import_module(it) for name, it in modules.items() if f"{name}." in source and find_spec(it)},
+    )
+
+
+def _names_in(code: CodeType) -> set[str]:
+    inner = (_names_in(constant) for constant in code.co_consts if isinstance(constant, CodeType))
+    return set(code.co_names).union(*inner)
+
+
+def names_used(function: Any) -> list[str]:
+    """The names in a function and in the student's functions that it names, with what aliases stand for."""
+    names: set[str] = set()
+    pending, seen = [function], set()
+    while pending:
+        function = pending.pop()
+        code = getattr(function, "__code__", None)
+        if isinstance(code, CodeType) and code.co_filename in loader.own_files and code not in seen:
+            seen.add(code)
+            own = _names_in(code)
+            values = [function.__globals__[name] for name in own if name in function.__globals__]
+            helpers = [value for value in values if getattr(value, "__name__", None) in loader.modules]
+            pending += [*values, *(vars(helper).get(name) for helper in helpers for name in own)]
+            names |= own | {
+                value.__name__ for value in values if callable(value) and hasattr(value, "__name__")
+            }
+    return sorted(names)
