@@ -1,6 +1,8 @@
 """Submissions to the toy assignment whose mess must not cost marks."""
 
+import io
 import json
+import tarfile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,6 +28,16 @@ def notebook(*cells):
     title = {"cell_type": "markdown", "metadata": {}, "source": "# def double(x): nonsense"}
     cells = [title, *(code | {"source": cell.splitlines(keepends=True)} for cell in cells)]
     return json.dumps({"cells": cells, "metadata": {}, "nbformat": 4, "nbformat_minor": 4})
+
+
+def tarred(files, compression):
+    data = io.BytesIO()
+    with tarfile.open(fileobj=data, mode=f"w:{compression}") as archive:
+        for name, text in files.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(text.encode())
+            archive.addfile(member, io.BytesIO(text.encode()))
+    return data.getvalue()
 
 
 def toy(source, *args, **kwargs):
@@ -185,7 +197,7 @@ VALUES = {
     "choice": flip("return random.choice('H' * int(p * 100) + 'T' * int(100 - p * 100))"),
     "choices": flip("return random.choices('TH', [1 - p, p])[0]"),
     "randint": flip("return 'H' if random.randint(1, 100) <= 100 * p else 'T'"),
-    "shuffle": flip("sides = list('HHHT'); random.shuffle(sides); return sides[0]"),
+    "shuffle": flip("n = list(range(200)); random.shuffle(n); return 'TH'[n[0] < 200 * p]"),
     "secrets": flip("return 'H' if secrets.randbelow(100) < 100 * p else 'T'", "import secrets"),
     "private_generator": flip("return 'H' if mine.random() < p else 'T'", "mine = random.Random()"),
     "default_rng": flip(
@@ -218,7 +230,132 @@ SYNTAX = {
     "nested_too_deep": toy(f"x = {'-' * 100_000}1\n", "", EVERYTHING, "raised", ("nested too deeply",)),
 }
 
+
+def helped(top, *args, **kwargs):
+    """`double` is right only if `top` leaves a function `two` that gives 2."""
+    return toy(f"{top}\n{GOOD.replace('2 * x', 'two() * x')}", *args, **kwargs)
+
+
+SUMS = GOOD.replace("2 * x", "sum(x for _ in 'ab')")
+USES_H = GOOD.replace("2 * x", "h.two() * x")
+TWO = "def two(): return 2\n"
+DRAFT = "def double(x):\n    raise NotImplementedError\ndef quadruple(x):\n    return double(x)\n"
+WHICH_FILE = {
+    "guard_is_no_stub": Row(
+        {
+            "toy.py": GOOD.replace("return 2 * x", "if x == x: return 2 * x\n    raise NotImplementedError"),
+            "a.py": WRONG,
+        }
+    ),
+    "leftover_raise": Row(
+        {"toy.py": GOOD.replace("2 * x", "2 * x\n    raise NotImplementedError"), "a.py": WRONG}
+    ),
+    "abandoned_copy": Row({"toy.py": DRAFT, "main.py": GOOD}, "main.py was graded in place of toy.py."),
+    "two_other_files_one_finished": Row({"a.py": DRAFT, "b.py": GOOD}, "b.py was graded"),
+    "stub_under_main": Row(
+        {"toy.py": f"{GOOD}if __name__ == '__main__':\n    def double(x): pass", "a.py": WRONG}
+    ),
+    "tar_gz": Row({"hw.tar.gz": tarred({"./hw/toy.py": GOOD}, "gz")}),
+    "tar_unzipped_by_browser": Row({"hw.zip": zipped({"hw.tar.gz": tarred({"toy.py": GOOD}, "")})}),
+    "tar_xz": Row({"hw.tar.xz": tarred({"toy.py": GOOD}, "xz")}),
+    "ipynb_json": Row({"toy.ipynb.json": notebook(GOOD)}),
+    "notebook_named_py": toy(notebook("%matplotlib inline", GOOD)),
+    "script_named_ipynb": Row({"toy.ipynb": GOOD}),
+    "py_html": Row({"toy.py.html": f"import h\n{USES_H}", "h.py.html": TWO}),
+    "own_venv": Row({"p/pyvenv.cfg": "", "p/bin/toy.py": WRONG, "p/main.py": GOOD}),
+    "own_venv_in_zip": Row(
+        {"w.zip": zipped({"p/pyvenv.cfg": "", "p/Scripts/toy.py": WRONG, "p/src/a.py": GOOD})}
+    ),
+}
+
+AS_PYTHON = {
+    "import_under_main_hides_no_builtin": toy(
+        f"{SUMS}if __name__ == '__main__':\n    from math import sin as sum"
+    ),
+    "def_under_main_hides_no_builtin": toy(f"{SUMS}if __name__ == '__main__':\n    def sum(v): return 0"),
+    "dead_block": toy(f"if False:\n    def sum(v): return 0\n{SUMS}"),
+    "star_under_main_only_adds": Row(
+        {
+            "toy.py": SUMS.replace("'ab'", "range(two())")
+            + "if __name__ == '__main__':\n    from h import *",
+            "h.py": f"{TWO}sum = flip = len",
+        }
+    ),
+    "unneeded_import_is_not_run": Row(
+        {
+            "toy.py": f"{GOOD}if __name__ == '__main__':\n    import h\n    h.go()",
+            "h.py": "import toy\ntoy.double = abs",
+        }
+    ),
+    "imports_on_one_line": Row(
+        {"toy.py": f"import os; import h\n{USES_H}", "h.py": f"input()\n{TWO}"}, "h.py line 1"
+    ),
+    "helper_named_like_a_library": Row({"toy.py": f"import pickle as h\n{USES_H}", "pickle.py": TWO}),
+    "function_becomes_its_value": helped("def n(): return 2\nn = n()\ndef two(): return n"),
+    "module_docstring": helped("'ab'\ndef two(): return len(__doc__)"),
+    "field_types": helped(
+        "import dataclasses as d\n@d.dataclass\nclass A:\n    n: int\n"
+        "def two(): return d.fields(A)[0].type('2')"
+    ),
+    "function_annotations": helped("def f(n: int): pass\ndef two(): return f.__annotations__['n']('2')"),
+    "future_annotations": helped(
+        "from __future__ import annotations\nclass A:\n    n: id\n"
+        "def two(): return len(A.__annotations__['n'])"
+    ),
+    "bad_annotation_in_class": helped("class A:\n    def n(self) -> A: return 2\ntwo = A().n"),
+    "thread_pool": helped(
+        "from multiprocessing.pool import ThreadPool\nwith ThreadPool(2) as p: n = p.map(abs, [2])\n"
+        "two = lambda: n[0]"
+    ),
+    "process_pool": helped(
+        "import multiprocessing as m\nwith m.Lock(), m.Pool(4) as p: n = p.map(abs, [2])\ntwo = lambda: n[0]"
+    ),
+    "process_executor": helped(
+        "from concurrent.futures import ProcessPoolExecutor as P\n"
+        "with P() as p: two = p.submit(abs, 2).result"
+    ),
+    "shelve": helped(
+        "import shelve\nwith shelve.open('s') as s: s['n'] = 2\ntwo = lambda: shelve.open('s')['n']"
+    ),
+    "touches_own_file": helped(
+        "import os, getpass\ndef two():\n    open('f', 'w').close(); os.utime('f'); os.chmod('f', 0o600)\n"
+        "    return getpass.getuser() and 2"
+    ),
+    "zip_of_data": Row(
+        helped("import zipfile\ndef two(): return int(zipfile.ZipFile('d.zip').read('n'))").files
+        | {"d.zip": zipped({"n": "2"})}
+    ),
+    "tar_of_data": Row(
+        helped(
+            "import tarfile\ntarfile.open('d.tgz').extractall()\ndef two(): return int(open('n').read())"
+        ).files
+        | {"d.tgz": tarred({"n": "2"}, "gz")}
+    ),
+    "writes_a_module": Row(
+        {
+            "toy.ipynb": notebook(
+                f"%%writefile h.py\n{TWO}sum = 0", f"import h\nsum([])\n{SUMS}h.two()", USES_H
+            )
+        }
+    ),
+    "writes_data": Row(
+        {
+            "toy.ipynb": notebook(
+                "%%writefile n.txt\na",
+                "%%writefile -a n.txt\nb",
+                GOOD.replace("2 * x", "len(open('n.txt').read().split()) * x"),
+            )
+        }
+    ),
+    "writes_over_the_stub": Row({"toy.py": STUB, "hw.ipynb": notebook(f"%%writefile toy.py\n{GOOD}")}),
+    "runs_a_script": Row(
+        {"toy.ipynb": notebook("%run h.py", GOOD.replace("2 * x", "two() * x")), "h.py": TWO}
+    ),
+}
+
 MESSY = {
     name.replace(" ", "_"): row
-    for name, row in (TOP_LEVEL | NAMES | PACKING | NOTEBOOKS | VALUES | SYNTAX).items()
+    for name, row in (
+        TOP_LEVEL | NAMES | PACKING | NOTEBOOKS | VALUES | SYNTAX | WHICH_FILE | AS_PYTHON
+    ).items()
 }

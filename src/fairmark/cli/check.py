@@ -57,7 +57,7 @@ def run(args: argparse.Namespace) -> int:
 
 def _check(grader: "Grader", args: argparse.Namespace) -> int:
     from fairmark.submission.files import read_submission
-    from fairmark.submission.locate import is_code
+    from fairmark.submission.kinds import is_code
     from fairmark.views.terminal import Terminal
 
     def selected(check: "Check") -> bool:

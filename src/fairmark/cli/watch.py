@@ -9,7 +9,7 @@ import watchfiles
 
 from fairmark.core.errors import FairmarkError
 from fairmark.core.text import printable
-from fairmark.submission.locate import is_code
+from fairmark.submission.kinds import is_code
 
 WAITING = "\nWatching for changes. Press Ctrl-C to stop."
 

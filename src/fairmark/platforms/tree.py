@@ -94,12 +94,10 @@ class Zipped:
             return file.read(self.size)  # No more, whatever it expands to.
 
     def submission(self, ignore: Collection[str]) -> Submission:
-        marked = (path.partition("/conda-meta") for path, _ in self.members)
-        environments = tuple({f"{folder}/" for folder, mark, _ in marked if mark})
         files = (
             (path, info.file_size, Zipped(self.archive, path, False, [("", info)]).read)
             for path, info in self.members
-            if not info.is_dir() and not path.startswith(environments)
+            if not info.is_dir()
         )
         return gather_submission(files, ignore)
 

@@ -2,21 +2,24 @@
 
 import ast
 import difflib
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import groupby
 from typing import NamedTuple
 
 from fairmark.core.names import folded
 from fairmark.core.result import Verdict
 from fairmark.submission.files import Submission
-from fairmark.submission.source import Definition, Source, is_unwritten
-from fairmark.submission.starter import Starter
+from fairmark.submission.kinds import is_code
+from fairmark.submission.source import Definition, Source, gives_up, is_unwritten
+from fairmark.submission.starter import Starter, outline
 
 MAX_SEARCHED_FILES = 200
 MAX_SEARCHED_BYTES = 2 * 2**20
 MAX_NAMESAKES = 5
+_WRITES = re.compile(rb"%%(?:write)?file|run_cell_magic")
 
 
 class Place(NamedTuple):
@@ -34,10 +37,8 @@ class Found:
     places: dict[tuple[str, str], Place | Absence] = field(default_factory=dict)  # By starter file and name.
     homes: dict[str, Source | Absence] = field(default_factory=dict)  # What stands for each starter file.
     notes: list[str] = field(default_factory=list)
-
-
-def is_code(path: str) -> bool:
-    return path.lower().endswith((".py", ".ipynb", ".py.txt"))
+    lacking: dict[str, list[str]] = field(default_factory=dict)  # By starter file: what is not finished.
+    doubts: list[str] = field(default_factory=list)  # Where only a person can tell which work is meant.
 
 
 def _stem(path: str) -> str:
@@ -46,12 +47,26 @@ def _stem(path: str) -> str:
 
 class Locator:
     def __init__(self, submission: Submission, starters: Sequence[Starter]) -> None:
-        self.files, self.starters = submission.files, starters
-        self.paths = sorted(filter(is_code, self.files), key=lambda path: (path.count("/"), path))
+        self.files, self.starters = dict(submission.files), starters
         self.sources: dict[str, Source] = {}
         self.spellings: dict[str, dict[str, list[str]]] = {}
         self.parsed = 0
         self.found = Found()
+        self.origins: dict[str, str] = {}  # The notebook that writes a file.
+        for path in filter(is_code, submission.files):
+            if _WRITES.search(self.files[path]) and self.has_room():
+                self.add_written(self.source(path))
+        marks = [path for path in self.files if path.endswith("/pyvenv.cfg")][:100]
+        self.venvs = tuple(path.removesuffix("pyvenv.cfg") for path in marks)
+        self.paths = sorted(filter(is_code, self.files), key=lambda path: (path.count("/"), path))
+
+    def add_written(self, notebook: Source) -> None:
+        """A file that a cell writes replaces its namesake, unless that may be the work itself."""
+        for name, text in notebook.written.items():
+            path = f"{notebook.folder}/{name}".lstrip("/")
+            if path in self.sources or (path in self.files and any(name == s.file for s in self.starters)):
+                path = f"{path.removesuffix('.py')}.from-{notebook.stem}.py"
+            self.files[path], self.origins[path] = text.encode(errors="replace"), notebook.path
 
     def source(self, path: str) -> Source:
         if path not in self.sources:
@@ -64,14 +79,20 @@ class Locator:
             self.locate_file(starter)
         return self.found
 
+    def namesakes(self, starter: Starter) -> list[str]:
+        named = [path for path in self.paths if _stem(path) == _stem(starter.file)]
+        return sorted(named, key=lambda path: self.rank(path, starter))[:MAX_NAMESAKES]
+
+    def rank(self, path: str, starter: Starter) -> tuple[int, ...]:
+        """The expected file wins, then one that is spelt nearly like it, then any other."""
+        if _stem(path) != _stem(starter.file):
+            return (True, path.startswith(self.venvs))
+        is_renamed = path.rpartition("/")[2] != starter.file
+        return (False, path.startswith(self.venvs), is_renamed, ".ipynb" in path, path.count("/"))
+
     def locate_file(self, starter: Starter) -> None:
-        named = [path for path in self.paths if _stem(path) == _stem(starter.file)][:MAX_NAMESAKES]
-
-        def rank(path: str) -> tuple[bool, bool, int]:
-            return (path.rpartition("/")[2] != starter.file, path.endswith(".ipynb"), path.count("/"))
-
-        tiers = [list(tier) for _, tier in groupby(sorted(named, key=rank), rank)]
-        places = {name: self.locate_work(starter, name, tiers) for name in starter.todo}
+        named = self.namesakes(starter)
+        places = self.locate_work(starter, named)
         used = Counter(place.source for place in places.values() if isinstance(place, Place))
         source = max(used, key=used.__getitem__) if used else self.source(named[0]) if named else None
         for name in starter.names:
@@ -94,32 +115,65 @@ class Locator:
             if isinstance(place, Place) and place.spelling != name:
                 self.found.notes.append(f"{place.spelling} was graded as {name}.")
 
-    def locate_work(self, starter: Starter, name: str, tiers: list[list[str]]) -> Place | Absence | None:
-        """The expected file wins, then one that is spelt nearly like it, then any that holds real work."""
-        for tier in tiers:
-            if place := self.choose(tier, starter, name, True):
-                return place
-        named = [path for tier in tiers for path in tier]
-        others = [
-            path for path in self.searchable() if path not in named and self.may_hold(path, starter, name)
-        ]
-        return self.choose(others, starter, name, False) or self.defined_in(
-            map(self.source, named + others), name
-        )
+    def locate_work(self, starter: Starter, named: list[str]) -> dict[str, Place | Absence | None]:
+        paths, work = named, {path: self.work_in(path, starter, True) for path in named}
+        if starter.todo and not (named and len(work[named[0]]) == len(starter.todo)):
+            paths = [*named, *(path for path in self.searchable() if path not in named)]
+        work |= {path: self.work_in(path, starter, False) for path in paths if path not in work}
+        places: dict[str, Place | Absence | None] = {}
+        for name in starter.todo:
+            own = [path for path in paths if path in named or self.may_hold(path, starter, name)]
+            holders = [path for path in own if name in work[path]]
+            holders = holders or self.spare(starter, name, [path for path in paths if name in work[path]])
+            if holders:
+                places[name] = self.choose(starter, name, {path: work[path] for path in holders})
+            else:
+                places[name] = self.defined_in(map(self.source, own), name)
+            if not holders or isinstance(places[name], Absence):
+                self.found.lacking.setdefault(starter.file, []).append(name)
+        return places
 
-    def choose(self, paths: list[str], starter: Starter, name: str, expected: bool) -> Place | Absence | None:
-        written = []
-        for source in map(self.source, paths):
-            for spelling in self.spelt(source, name):
-                if _is_work(source, spelling, starter.todo[name], expected):
-                    written.append(Place(source, spelling))
-                    break
-        if len(written) > 1 and len({_dump(place) for place in written}) > 1:
-            files = " and ".join(place.source.path for place in written[:5])
-            return Absence(
-                "missing", f"{name} is written differently in {files}. Keep one, as {starter.file}."
+    def work_in(self, path: str, starter: Starter, expected: bool) -> dict[str, Place]:
+        source = self.source(path)
+        return {
+            name: Place(source, spelling)
+            for name in starter.todo
+            for spelling in reversed(self.spelt(source, name))
+            if _is_work(source, spelling, starter, name, expected)
+        }
+
+    def choose(self, starter: Starter, name: str, work: dict[str, dict[str, Place]]) -> Place | Absence:
+        """Of the files with this name written, those that another has gone beyond are earlier copies."""
+        ranks = {path: self.rank(path, starter) for path in work}
+        ranked = sorted(work, key=ranks.__getitem__)
+        sound = [places for path, places in work.items() if not self.source(path).error]
+        latest = [path for path in ranked if not any(work[path].keys() < other.keys() for other in sound)]
+        best = [work[path][name] for path in latest if ranks[path] == ranks[latest[0]]]
+        if len(best) > 1 and len({_dump(place) for place in best}) > 1:
+            files = " and ".join(place.source.path for place in best[:5])
+            self.found.doubts.append(f"{name} is written differently in {files}.")
+            return Absence("missing", f"{self.found.doubts[-1]} Keep one, as {starter.file}.")
+        first = work[ranked[0]][name]
+        gaps = work[latest[0]].keys() - work[ranked[0]].keys()
+        is_displaced = ranks[ranked[0]] < ranks[latest[0]] and _dump(first) != _dump(best[0])
+        if is_displaced and not _uses(first, gaps):
+            self.found.doubts.append(
+                f"{name} is written differently in {first.source.path} and in {best[0].source.path}, "
+                "which has more of the work and was graded."
             )
-        return _readable(written[0]) if written else None
+        return _readable(best[0])
+
+    def spare(self, starter: Starter, name: str, paths: list[str]) -> list[str]:
+        """Files that are named more like another starter, which has its own file and other work in it."""
+        rivals = [other for other in self.starters if other is not starter and name in other.todo]
+        named = {path: other for other in rivals for path in self.namesakes(other)} if paths else {}
+        taken = [
+            place for path, other in named.items() if (place := self.work_in(path, other, True).get(name))
+        ]
+        dumps = set(map(_dump, taken))
+        return [
+            path for path in paths if dumps and _dump(self.work_in(path, starter, False)[name]) not in dumps
+        ]
 
     def defined_in(self, sources: Iterable[Source], name: str) -> Place | Absence | None:
         places = (Place(source, spelling) for source in sources for spelling in self.spelt(source, name))
@@ -146,8 +200,15 @@ class Locator:
     def may_hold(self, path: str, starter: Starter, name: str) -> bool:
         """Where two starters ask for the same name, a file goes to the one that it is named more like."""
         rivals = [other for other in self.starters if name in other.names]
-        likeness = [difflib.SequenceMatcher(None, _stem(path), _stem(other.file)).ratio() for other in rivals]
-        return rivals[likeness.index(max(likeness))] is starter
+        return len(rivals) == 1 or max(rivals, key=lambda other: _likeness(path, other.file)) is starter
+
+    def unread(self) -> list[str]:
+        """The code that could not be read, or that there was no room for."""
+        unread = [source.error for source in self.sources.values() if source.is_unread]
+        rest = [path for path in self.paths if path not in self.sources]
+        if rest and not self.has_room():
+            unread.append(f"There is too much code: {len(rest):,} files, from {rest[0]} on, were not read.")
+        return unread
 
     def absence(self, starter: Starter, name: str, home: Source | None) -> Absence:
         if home and home.error:
@@ -171,15 +232,39 @@ class Locator:
         return Absence("missing", f"{starter.file} was not found, and no other file has its functions.")
 
 
-def _is_work(source: Source, spelling: str, methods: tuple[str, ...], expected: bool) -> bool:
+def _likeness(path: str, file: str) -> tuple[int, int, float]:
+    """Shared words count first, in any order: bestModel.py is model_best.py, and not model.py."""
+    words = [folded(word) for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+|\d+", file.partition(".")[0])]
+    shared = sum(word in _stem(path) for word in words)
+    return shared, shared - len(words), difflib.SequenceMatcher(None, _stem(path), _stem(file)).ratio()
+
+
+def _uses(place: Place, names: Iterable[str]) -> bool:
+    node = place.source.definitions.get(place.spelling)
+    used = {folded(part.id) for part in (ast.walk(node) if node else ()) if isinstance(part, ast.Name)}
+    return not used.isdisjoint(map(folded, names))
+
+
+def _is_stub(node: ast.stmt, starter: Starter) -> bool:
+    if isinstance(node, ast.FunctionDef) and any(map(gives_up, node.body)):
+        with suppress(RecursionError):
+            return is_unwritten(node) or outline(node) in starter.stubs
+    return is_unwritten(node)
+
+
+def _is_work(source: Source, spelling: str, starter: Starter, name: str, expected: bool) -> bool:
     node = source.definitions.get(spelling)
     if node is None or (spelling in source.unreadable and is_unwritten(node)):
         return True
     if isinstance(node, ast.ClassDef):
-        own = [part for part in node.body if isinstance(part, ast.FunctionDef) and part.name in methods]
-        return not own or not all(map(is_unwritten, own))
+        own = [
+            part
+            for part in node.body
+            if isinstance(part, ast.FunctionDef) and part.name in starter.todo[name]
+        ]
+        return not own or not all(_is_stub(part, starter) for part in own)
     if isinstance(node, Definition):
-        return not is_unwritten(node)
+        return not _is_stub(node, starter)
     # Elsewhere, an import is only a use of the work. In the expected file, it says where the work is.
     is_lambda = isinstance(node, ast.Assign) and isinstance(node.value, ast.Lambda)
     is_alias = isinstance(node, ast.Assign) and isinstance(node.value, ast.Name | ast.Attribute)

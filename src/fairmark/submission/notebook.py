@@ -8,6 +8,7 @@ from contextlib import suppress
 # Magics that only wrap the code that they are given. Any other is dropped.
 _WRAPPERS = ("time", "timeit", "capture", "prun")
 _MAGIC = re.compile(r"(?:^|\\n)[ \t]{0,99}[%!?,;/]|= *[%!]|\?$", re.MULTILINE)
+_FILE = re.compile(r"""(?P<append>-a +|--append +)?['"]?(?:\./)?(?P<path>(?:\w[\w.-]*/)*\w[\w.-]*)['"]?\s*""")
 MAX_REREAD = 10_000_000  # Characters.
 
 
@@ -25,24 +26,25 @@ def has_too_many_magics(cells: Iterable[str]) -> bool:
     return sum(len(text) * len(_MAGIC.findall(text)) for text in cells) > MAX_REREAD
 
 
-def parse_cell(text: str, label: str, skipped_lines: int = 0) -> list[ast.stmt]:
+def parse_cell(text: str, label: str, written: dict[str, str], skipped_lines: int = 0) -> list[ast.stmt]:
+    """The cell's statements. The files that it writes with a magic are added to `written`."""
     with suppress(SyntaxError):  # Most cells are plain Python, and IPython is slow to import.
-        return undo_magics(ast.parse("\n" * skipped_lines + text, label), label)
+        return undo_magics(ast.parse("\n" * skipped_lines + text, label), label, written)
     from IPython.core.inputtransformer2 import TransformerManager
 
     blank = len(text) - len(text.lstrip("\n"))  # IPython drops these, which would shift line numbers.
     python = TransformerManager().transform_cell(text)  # type: ignore[no-untyped-call]
-    return undo_magics(ast.parse("\n" * (skipped_lines + blank) + python, label), label)
+    return undo_magics(ast.parse("\n" * (skipped_lines + blank) + python, label), label, written)
 
 
-def undo_magics(tree: ast.Module, label: str) -> list[ast.stmt]:
-    _Magics(label).visit(tree)
+def undo_magics(tree: ast.Module, label: str, written: dict[str, str]) -> list[ast.stmt]:
+    _Magics(label, written).visit(tree)
     return tree.body
 
 
 class _Magics(ast.NodeTransformer):
-    def __init__(self, label: str) -> None:
-        self.label = label
+    def __init__(self, label: str, written: dict[str, str]) -> None:
+        self.label, self.written = label, written
 
     def visit_Expr(self, node: ast.Expr) -> ast.stmt | list[ast.stmt]:
         match node.value:
@@ -53,12 +55,23 @@ class _Magics(ast.NodeTransformer):
 
     def unwrap(self, method: str, words: list[str], line: int) -> list[ast.stmt]:
         match method, words:
-            # Code that a cell writes to a module is the student's work as much as any other.
-            case "run_cell_magic", [name, options, body] if name in _WRAPPERS or (
-                name in ("writefile", "file") and options.strip().endswith(".py")
-            ):
-                return parse_cell(body, self.label, line)
+            case "run_cell_magic", [name, _, body] if name in _WRAPPERS:
+                return parse_cell(body, self.label, self.written, line)
+            case "run_cell_magic", ["writefile" | "file", options, body] if file := _FILE.fullmatch(options):
+                earlier = self.written.get(file["path"], "") if file["append"] else ""
+                self.written[file["path"]] = earlier + body
+                # Students run such a cell before they add the magic, and go on to use what it defined.
+                return self.import_all(file["path"], line, "if False: ")
+            case "run_line_magic", ["run", options] if file := _FILE.fullmatch(options.removeprefix("-i ")):
+                return self.import_all(file["path"], line)
             case "run_line_magic", ["time", statement]:
                 with suppress(SyntaxError):
-                    return parse_cell(statement, self.label, line - 1)
+                    return parse_cell(statement, self.label, self.written, line - 1)
+        return []
+
+    def import_all(self, path: str, line: int, condition: str = "") -> list[ast.stmt]:
+        with suppress(SyntaxError):  # Not every file's name can be a module's.
+            if path.endswith(".py"):
+                source = f"{condition}from {path[:-3].replace('/', '.')} import *"
+                return ast.increment_lineno(ast.parse(source), line - 1).body
         return []

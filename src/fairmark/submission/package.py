@@ -11,6 +11,8 @@ from fairmark.submission.files import Submission
 from fairmark.submission.locate import Locator, Place
 from fairmark.submission.source import Source, Statement
 from fairmark.submission.starter import Starter
+from fairmark.submission.statements import replaced_by_values
+from fairmark.submission.unread import other_formats
 
 
 class Package:
@@ -27,6 +29,7 @@ class Package:
         self.root = f"{used[0].folder}/" if used and used[0].folder else ""
 
         self.names: dict[Source, str] = {}  # What each module is imported as.
+        self.helpers: dict[Source, list[str]] = {}  # The modules of the student's own that each imports.
         self._name_modules(used, locator)
         self.statements: list[Statement] = []
         self.modules = {
@@ -42,7 +45,7 @@ class Package:
 
         provided = tuple(f"{name}/" for name in settings.provides)
         # Files beside the work come last, and so win over those of the same name elsewhere.
-        ordered = sorted(submission.files.items(), key=lambda item: item[0].startswith(self.root))
+        ordered = sorted(locator.files.items(), key=lambda item: item[0].startswith(self.root))
         self.files = {
             name: data
             for path, data in ordered
@@ -50,19 +53,19 @@ class Package:
             and not (settings.drop_pickles and is_pickle(data))
         }
         cells = [(label, error) for source in self.names for label, error in source.errors.items()]
-        self.unread = list(submission.unread)
+        self.unread = [*submission.unread, *found.doubts]
+        self.lacks_work = bool(found.lacking or found.doubts)
+        if found.lacking:
+            any_work = sum(map(len, found.lacking.values())) < sum(len(each.todo) for each in starters)
+            self.unread += [*locator.unread(), *other_formats(submission.files, found.lacking, any_work)]
         self.notes = [
             *self.unread,
             *submission.notes,
             *found.notes,
             *(f"{label} was skipped: {error.partition(chr(10))[0]}" for label, error in cells),
         ]
-        self.lacks_work = not all(
-            isinstance(self.places[starter.file, name], Place)
-            for starter in starters
-            for name in starter.todo
-        )
-        self.sources = sorted({source.path for source in self.names} | _unread(locator))
+        paths = {source.path for source in self.names} | _unread(locator)
+        self.sources = sorted({locator.origins.get(path, path) for path in paths})
 
     def _name_modules(self, sources: list[Source], locator: Locator) -> None:
         """Take in these modules, and the student's own modules that they import."""
@@ -71,16 +74,24 @@ class Package:
                 continue
             taken = source.stem in self.names.values() or not source.stem.isidentifier()
             self.names[source] = f"module-{len(self.names)}" if taken else source.stem
-            for path in (f"{source.folder}/{name}.py".lstrip("/") for name in source.imports):
-                if path in self.submission.files and locator.has_room():
+            self.helpers[source] = []
+            for name in source.imports:
+                paths = (
+                    f"{source.folder}/{name}{ending}".lstrip("/") for ending in (".py", ".py.txt", ".py.html")
+                )
+                path = next((path for path in paths if path in locator.files), source.path)
+                if path != source.path and locator.has_room():
                     sources.append(locator.source(path))
+                    self.helpers[source].append(name)
 
     def _compile(self, source: Source) -> tuple[str, bytes]:
         numbered = enumerate(source.statements, len(self.statements))
         self.statements += source.statements
-        code = [(number, statement.kind, statement.code, statement.names) for number, statement in numbered]
+        code = [(number, each.kind, each.code, each.names, each.fallback) for number, each in numbered]
+        asked = {place.spelling for place in self.places.values() if isinstance(place, Place)}
+        values = replaced_by_values(source.statements) - asked
         try:
-            return source.path.removeprefix(self.root), marshal.dumps(code)
+            return source.path.removeprefix(self.root), marshal.dumps((code, values, self.helpers[source]))
         except ValueError:
             raise SubmissionRefused(f"The code in {source.path} is nested too deeply.") from None
 

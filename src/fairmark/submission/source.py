@@ -1,48 +1,43 @@
 """One script or notebook of a student's: parsed and compiled here, but never run here."""
 
-import __future__
-
 import ast
 import re
 import warnings
-from collections.abc import Iterator
 from functools import cached_property
 from importlib.util import decode_source
-from types import CodeType
-from typing import NamedTuple
 
 from fairmark.core.text import shorten
 from fairmark.submission import notebook, syntax
+from fairmark.submission.kinds import without_ending
+from fairmark.submission.statements import (
+    Definition,
+    Statement,
+    compile_statement,
+    imports_in,
+    without_needless_rescues,
+)
+
+__all__ = ["Definition", "Source", "Statement", "gives_up", "is_unwritten"]
 
 MAX_CODE_BYTES = 2**20
 
-Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 _DEFINED = re.compile(r"^(?:def|class)[ \t]+(\w+)", re.MULTILINE)
-_IMPORTED = re.compile(
-    r"^([ \t]*)(?:from[ \t]+([\w.]+)[ \t]+import\b|import[ \t]+([\w., \t]+))", re.MULTILINE
-)
+_JSON = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{\s*"')
+# Code with none of these has no way to see its annotations, which saves compiling it twice.
+_SEES_ANNOTATIONS = re.compile(r"class\s|@|annotation|inspect|get_type_hints")
+_FUTURE = re.compile(r"^from __future__ import .*annotations", re.MULTILINE)
 _UNREADABLE = (SyntaxError, ValueError, RuntimeError, MemoryError)
 _LITERAL = ast.Constant | ast.Tuple | ast.List | ast.Dict | ast.Load | ast.UnaryOp | ast.USub
 _FILLER = ast.Pass | ast.Expr | ast.Return | _LITERAL
-
-
-class Statement(NamedTuple):
-    kind: str  # See `fairmark.sandbox.inside.loader`.
-    code: CodeType
-    names: tuple[str, ...]
-    node: ast.stmt
-
-    @property
-    def place(self) -> str:
-        return f"{self.code.co_filename} line {self.node.lineno}"
 
 
 class Source:
     def __init__(self, path: str, data: bytes) -> None:
         self.path = path
         self.folder, _, self.name = path.rpartition("/")
-        self.stem = self.name.rpartition(".")[0]
-        self.is_notebook = path.lower().endswith(".ipynb")
+        self.stem = without_ending(self.name)
+        self.is_notebook = _is_notebook(self.name, data)
+        self.written: dict[str, str] = {}  # The files that its cells write, by path.
         self.texts: dict[str, str] = {}  # By label: the file's name, or "work.ipynb cell 3".
         self.statements: list[Statement] = []
         self.errors: dict[str, str] = {}  # By label. A notebook loses only the cells that have one.
@@ -55,12 +50,22 @@ class Source:
             self.texts, self.errors = {}, {self.name: f"{self.name} holds more than 1 MB of code."}
         if (self.is_notebook or b"get_ipython" in data) and notebook.has_too_many_magics(self.texts.values()):
             self.texts, self.errors = {}, {self.name: f"{self.name} has too many magics in long cells."}
+        whole = "\n".join(self.texts.values())
+        self.is_unread = bool(self.error)  # As against code that was read, and has a mistake.
+        annotate = bool(_SEES_ANNOTATIONS.search(whole)) and not _FUTURE.search(whole)
         with warnings.catch_warnings(action="ignore"):
             for label, text in self.texts.items():
                 try:
-                    self.statements += [part for node in self._parse(label) for part in _compile(node, label)]
+                    nodes = self._parse(label)
+                    self.statements += [
+                        part for node in nodes for part in compile_statement(node, label, annotate)
+                    ]
                 except _UNREADABLE as error:
                     self.errors[label] = syntax.explain(error, label, text)
+        if self.error and whole.lstrip().startswith(("<", "{\\rtf", "%PDF")):
+            self.is_unread = True
+            self.errors[self.name] = f"{self.name} is a web page or a document. Hand in the code itself."
+        self.statements = without_needless_rescues(self.statements)
 
     def _read(self, data: bytes) -> dict[str, str]:
         if self.is_notebook:
@@ -70,9 +75,13 @@ class Source:
     def _parse(self, label: str) -> list[ast.stmt]:
         text = self.texts[label]
         if self.is_notebook:
-            return notebook.parse_cell(text, label)
+            return notebook.parse_cell(text, label, self.written)
         tree = ast.parse(text, label)
-        return notebook.undo_magics(tree, label) if "get_ipython" in text else tree.body
+        if "__doc__" in text and ast.get_docstring(tree):  # By itself, a string is no statement to run.
+            name = ast.copy_location(ast.Name("__doc__", ast.Store()), tree.body[0])
+            value = ast.copy_location(ast.Constant(ast.get_docstring(tree, clean=False)), name)
+            tree.body[0] = ast.copy_location(ast.Assign([name], value), name)
+        return notebook.undo_magics(tree, label, self.written) if "get_ipython" in text else tree.body
 
     @property
     def error(self) -> str:
@@ -86,6 +95,9 @@ class Source:
         for statement in self.statements:
             for name in statement.names:
                 earlier = isinstance(found.get(name), Definition)
+                # A block may not run, so what it holds takes the place only of a stub.
+                if earlier and statement.kind == "rescue" and not is_unwritten(found[name]):
+                    continue
                 if not earlier or isinstance(statement.node, Definition | ast.ImportFrom):
                     found[name] = statement.node
         return found
@@ -100,72 +112,31 @@ class Source:
 
     @cached_property
     def imports(self) -> dict[str, bool]:
-        """The modules that the code seems to import, and whether it does so within a block."""
-        found: dict[str, bool] = {}
-        for indent, package, names in _IMPORTED.findall("\n".join(self.texts.values())):
-            for words in map(str.split, (package or names).split(",")):
-                if words:
-                    found.setdefault(words[0], bool(indent))
-        return found
+        return imports_in(self.statements)
 
     def line(self, label: str, number: int) -> str:
         lines = self.texts.get(label, "").split("\n")
         return lines[number - 1].strip() if 0 < number <= len(lines) else ""
 
 
-def _compile(node: ast.stmt, label: str, rescue: bool = False) -> Iterator[Statement]:
-    if isinstance(node, ast.Import) and len(node.names) > 1:  # One missing library must not cost the others.
-        for alias in node.names:
-            yield from _compile(ast.copy_location(ast.Import([alias]), node), label, rescue)
-        return
-    if isinstance(node, ast.Pass) or (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)):
-        return
-    # Annotations are not evaluated, so a mistaken one does not cost the function.
-    flags = __future__.annotations.compiler_flag
-    code = compile(ast.Module([node], []), label, "exec", flags, dont_inherit=True)
-    yield Statement("rescue" if rescue else _kind(node), code, _bound(node), node)
-    if not isinstance(node, Definition):
-        for inner in _within(node):
-            yield from _compile(inner, label, rescue=True)
-
-
-def _kind(node: ast.stmt) -> str:
-    if isinstance(node, ast.FunctionDef) and not node.decorator_list:
-        defaults = (*node.args.defaults, *node.args.kw_defaults)
-        if all(isinstance(default, ast.Constant | None) for default in defaults):
-            return "define"
-    return "import" if isinstance(node, ast.Import | ast.ImportFrom) else "run"
-
-
-def _bound(node: ast.stmt) -> tuple[str, ...]:
-    if isinstance(node, Definition):
-        return (node.name,)
-    if isinstance(node, ast.Import | ast.ImportFrom):
-        return tuple(alias.asname or alias.name.partition(".")[0] for alias in node.names)
-    if isinstance(node, ast.Assign | ast.AnnAssign):
-        targets = node.targets if isinstance(node, ast.Assign) else [node.target]
-        parts = (part for target in targets for part in ast.walk(target) if isinstance(part, ast.Name))
-        return tuple(part.id for part in parts if isinstance(part.ctx, ast.Store))
-    return ()
-
-
-def _within(node: ast.AST) -> Iterator[ast.stmt]:
-    """The definitions and imports inside a block."""
-    for child in ast.iter_child_nodes(node):
-        if isinstance(child, Definition | ast.Import | ast.ImportFrom):
-            yield child
-        elif isinstance(child, ast.stmt | ast.excepthandler):
-            yield from _within(child)
+def _is_notebook(name: str, data: bytes) -> bool:
+    """The content decides, since renaming a file does not convert it."""
+    if _JSON.match(data):
+        return ".ipynb" in name.lower() or b'"nbformat"' in data
+    return ".ipynb" in name.lower() and not re.search(rb"^(?:def|class) ", data, re.MULTILINE)
 
 
 def is_unwritten(node: ast.stmt) -> bool:
-    """Whether a function is a stub: it raises NotImplementedError, only passes, or returns a constant."""
+    """Whether a function is a stub: it only passes or returns a constant, or can only end by raising
+    NotImplementedError. That line may also be left over below an answer, or guard against bad input."""
     if not isinstance(node, ast.FunctionDef):
         return False
-    return _gives_up(node.body[-1]) or all(map(_is_filler, node.body))
+    if gives_up(node.body[-1]):
+        return not any(isinstance(part, ast.Return | ast.Yield | ast.YieldFrom) for part in ast.walk(node))
+    return all(map(_is_filler, node.body))
 
 
-def _gives_up(node: ast.stmt) -> bool:
+def gives_up(node: ast.stmt) -> bool:
     raised = ast.walk(node) if isinstance(node, ast.Raise) else ()
     return any(isinstance(part, ast.Name) and part.id == "NotImplementedError" for part in raised)
 

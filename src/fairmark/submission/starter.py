@@ -1,16 +1,14 @@
 """What an assignment asks students to write, as its starter files show it."""
 
 import ast
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from fairmark.core.course import Assignment
 from fairmark.core.errors import GraderError
-from fairmark.submission.source import Definition, Source, is_unwritten
-
-_MARKER = re.compile(r"(\s*)# (BEGIN|END) SOLUTION\s*")
+from fairmark.submission.markers import solution_spans
+from fairmark.submission.source import Definition, Source, gives_up, is_unwritten
 
 
 @dataclass(frozen=True)
@@ -19,6 +17,7 @@ class Starter:
     text: str
     names: tuple[str, ...]  # Every function and class, the provided ones included.
     todo: dict[str, tuple[str, ...]]  # Those to complete, with a class's unwritten methods.
+    stubs: frozenset[str] = frozenset()  # The `outline` of each function and method to complete.
 
 
 def read_starters(assignment: Assignment) -> list[Starter]:
@@ -34,8 +33,12 @@ def read_starters(assignment: Assignment) -> list[Starter]:
             raise GraderError(f"In {path.parent}: {whole or f'without its solution, {source.error}'}")
         defined = {name: node for name, node in source.definitions.items() if isinstance(node, Definition)}
         methods = {name: _unwritten_methods(node) for name, node in defined.items()}
-        todo = {name: methods[name] for name, node in defined.items() if methods[name] or is_unwritten(node)}
-        starters.append(Starter(file, text, tuple(defined), todo))
+        todo = {name: methods[name] for name, node in defined.items() if methods[name] or _has_gap(node)}
+        parts = (part for name in todo for part in ast.walk(defined[name]))
+        stubs = frozenset(
+            outline(part) for part in parts if isinstance(part, ast.FunctionDef) and _has_gap(part)
+        )
+        starters.append(Starter(file, text, tuple(defined), todo, stubs))
     return starters
 
 
@@ -51,26 +54,16 @@ def with_helpers(assignment: Assignment, starters: Sequence[Starter]) -> list[St
 
 def _unwritten_methods(node: ast.stmt) -> tuple[str, ...]:
     methods = node.body if isinstance(node, ast.ClassDef) else []
-    return tuple(part.name for part in methods if isinstance(part, ast.FunctionDef) and is_unwritten(part))
+    return tuple(part.name for part in methods if isinstance(part, ast.FunctionDef) and _has_gap(part))
 
 
-def solution_spans(path: Path) -> list[range]:
-    """The line numbers from each `# BEGIN SOLUTION` to its `# END SOLUTION`."""
-    spans, start = [], 0
-    for number, line in enumerate(path.read_text(encoding="utf-8-sig").split("\n"), 1):
-        marker = _MARKER.fullmatch(line)
-        # A misspelt marker would hand the answer to the class.
-        if not marker and re.search(r"#\W*(begin|start|end)\W*solution", line, re.IGNORECASE):
-            raise GraderError(f"{path} line {number}: write '# BEGIN SOLUTION' or '# END SOLUTION' alone.")
-        if marker and bool(start) == (marker[2] == "BEGIN"):
-            raise GraderError(f"{path} line {number}: this marker has no partner.")
-        if marker and start:
-            spans.append(range(start, number + 1))
-        if marker:
-            start = 0 if start else number
-    if start:
-        raise GraderError(f"{path} line {start}: this marker has no partner.")
-    return spans
+def _has_gap(node: ast.stmt) -> bool:
+    return isinstance(node, ast.FunctionDef) and (is_unwritten(node) or any(map(gives_up, node.body)))
+
+
+def outline(node: ast.FunctionDef) -> str:
+    """A function's body, less its docstring, comments and layout."""
+    return "".join(map(ast.dump, node.body[ast.get_docstring(node) is not None :]))
 
 
 def make_stub(path: Path) -> str:

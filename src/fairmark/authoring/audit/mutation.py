@@ -9,8 +9,8 @@ from typing import Any
 
 from fairmark.core.course import Assignment
 from fairmark.core.errors import FairmarkError
+from fairmark.submission.markers import solution_spans
 from fairmark.submission.source import Definition
-from fairmark.submission.starter import solution_spans
 
 # Arithmetic turned into a bit operation nearly always raises, which would flatter the share caught,
 # and `is` for `==` mostly tests the interpreter's caching.

@@ -20,6 +20,7 @@ def variables(home: Path) -> dict[str, str]:
         **{name: os.environ[name] for name in _INHERITED if name in os.environ},
         **STEADY_ENVIRONMENT,
         **dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR"), str(home)),
+        "LOGNAME": "student",  # For getpass.getuser, as the list of users cannot be read.
         "PATH": os.defpath,
         "MPLBACKEND": "Agg",
         "MPLCONFIGDIR": str(user_cache_path("fairmark") / "matplotlib"),

@@ -1,7 +1,9 @@
 """Loads a student's modules inside the sandbox, a statement at a time, so that one that fails costs no more
 than itself."""
 
+import builtins
 import marshal
+import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from importlib.machinery import ModuleSpec
@@ -10,12 +12,12 @@ from typing import Any
 
 from fairmark.sandbox.inside import link
 
-# A statement's number, kind, code and the names that it binds. The kinds:
+# A statement's number, kind, code, the names that it binds, and code to try if that fails. The kinds:
 # "define" is a plain def, "import" may be slow through no fault of the student's, "run" is anything else,
-# and "rescue" is a def or import within a block, run only if the block did not get to it.
-Statement = tuple[int, str, CodeType, tuple[str, ...]]
+# and "rescue" is a def or import within a block, which may only add names that would otherwise not exist.
+Statement = tuple[int, str, CodeType, tuple[str, ...], CodeType | None]
 
-modules: dict[str, tuple[str, bytes]] = {}  # Import name: path, and marshalled statements.
+modules: dict[str, tuple[str, bytes]] = {}  # Import name: path, and what `execute` unmarshals.
 home = ""  # The sandbox's folder, with a separator at its end.
 own_files: set[str] = set()
 skipped: set[int] = set()  # Statements that an earlier sandbox did not survive.
@@ -43,19 +45,27 @@ def execute(name: str, namespace: dict[str, Any]) -> BaseException | None:
     namespace["__file__"] = home + path
     definitions: dict[str, object] = {}
     last_error = None
-    statements: list[Statement] = marshal.loads(data)
-    for number, kind, code, names in statements:
+    statements: list[Statement]
+    statements, values, helpers = marshal.loads(data)
+    for helper in helpers:  # The student's statistics.py wins, though a library has loaded Python's.
+        spec = getattr(sys.modules.get(helper), "__spec__", None)
+        if spec and spec.has_location:
+            del sys.modules[helper]
+    for number, kind, code, names, fallback in statements:
         own_files.add(code.co_filename)
         if number in skipped:
             unbound.update(dict.fromkeys(names, number))
             continue
-        if kind == "rescue" and all(name in namespace for name in names):
+        if kind == "rescue" and not any(_is_free(name, namespace) for name in names):
             continue
         if kind != "define":
             link.announce("statement", number)
         quiet = kind == "run" and not link.printed(1)
         try:
-            exec(code, namespace)
+            if kind == "rescue" and not _defines(code):
+                _import_missing(code, namespace)
+            else:
+                _run(code, fallback, namespace)
         except BaseException as error:
             if kind != "rescue":
                 unbound.update(dict.fromkeys(names, number))
@@ -68,11 +78,33 @@ def execute(name: str, namespace: dict[str, Any]) -> BaseException | None:
             definitions.update((name, namespace[name]) for name in names if callable(namespace.get(name)))
     # A demo such as `train, test = split(data)` must not take the place of the function `train`.
     for name, definition in definitions.items():
-        if getattr(definition, "__module__", None) == namespace["__name__"] and not callable(
-            namespace.get(name)
-        ):
+        is_own = getattr(definition, "__module__", None) == namespace["__name__"]
+        if is_own and name not in values and not callable(namespace.get(name)):
             namespace[name] = definition
     return last_error
+
+
+def _run(code: CodeType, fallback: CodeType | None, namespace: dict[str, Any]) -> None:
+    try:
+        exec(code, namespace)
+    except (NameError, TypeError, AttributeError):
+        if fallback is None:
+            raise
+        exec(fallback, namespace)
+
+
+def _is_free(name: str, namespace: dict[str, Any]) -> bool:
+    return name not in namespace and name not in vars(builtins)
+
+
+def _defines(code: CodeType) -> bool:
+    return any(isinstance(constant, CodeType) for constant in code.co_consts)
+
+
+def _import_missing(code: CodeType, namespace: dict[str, Any]) -> None:
+    imported: dict[str, Any] = {}
+    exec(code, imported)
+    namespace.update({name: value for name, value in imported.items() if _is_free(name, namespace)})
 
 
 def describe(error: BaseException) -> list[Any]:

@@ -1,13 +1,16 @@
-"""Adjusts libraries for a sandbox, whenever they come to be imported: no downloads, no windows, and
-seeded global generators."""
+"""Adjusts libraries for a sandbox, whenever they come to be imported: no downloads, no windows, no
+processes, and seeded global generators."""
 
 import builtins
+import os
 import random
 import sys
 from collections.abc import Callable, Sequence
 from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
 from typing import Any
+
+from fairmark.sandbox.inside import loader, threads
 
 _seed = 0
 
@@ -32,9 +35,29 @@ def _disable(*names: str) -> Callable[[ModuleType], None]:
     return lambda module: vars(module).update(dict.fromkeys(names, _succeed))
 
 
+def _excuse(function: Callable[..., None]) -> Callable[..., None]:
+    """The kernel cannot deny these calls by folder, so it denies them all. On its own files, code goes on
+    as if they had worked: shelve and tarfile, for two, make them in passing."""
+
+    def excused(path: Any, *args: Any, **kwargs: Any) -> None:
+        try:
+            function(path, *args, **kwargs)
+        except PermissionError:
+            if isinstance(path, int) or not _is_own(os.fsdecode(path)):
+                raise
+
+    return excused
+
+
+def _is_own(path: str) -> bool:
+    return (os.path.realpath(path, strict=True) + os.sep).startswith(os.path.realpath(loader.home) + os.sep)
+
+
 _ADJUSTMENTS: dict[str, Callable[[ModuleType], None]] = {
     "nltk": _disable("download"),
     "matplotlib.pyplot": _disable("show", "pause", "waitforbuttonpress"),
+    "multiprocessing": threads.adjust_multiprocessing,
+    "concurrent.futures.process": threads.adjust_executor,
     "numpy.random": _seed_numpy,
     "shutil": _disable("copymode", "copystat"),  # chmod is denied, but copying a file is not.
 }
@@ -60,4 +83,5 @@ def install() -> None:
             adjust(sys.modules[name])
     sys.meta_path.insert(1, _Finder())
     vars(builtins)["display"] = print  # Notebooks have it without an import.
+    os.chmod, os.utime = _excuse(os.chmod), _excuse(os.utime)
     sys.breakpointhook = _succeed
