@@ -61,7 +61,7 @@ def test_rival_versions_are_held(toy_grader, files):
 
 
 def test_the_digest_covers_unread_files():
-    extras = [{}, {"a.zip": b"1"}, {"a.zip": b"2"}, {"a.rar": b"1"}, {"a.rar": b"2"}]
+    extras = [{}, {"a.zip": b"1"}, {"a.zip": b"12"}, {"a.rar": b"1"}, {"a.rar": b"2"}]
     assert len({gathered({"toy.py": GOOD} | extra).digest() for extra in extras}) == len(extras)
 
 

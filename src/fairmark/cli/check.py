@@ -68,7 +68,8 @@ def _check(grader: "Grader", args: argparse.Namespace) -> int:
     if not any(map(is_code, submission.files)):
         absent = f"There is no Python file or notebook in {args.path.resolve()}."
         needed = f"{grader.assignment.name} needs {', '.join(settings.files)}."
-        raise FairmarkError(" ".join([absent, needed, *submission.unread[:3], *submission.notes[:3]]))
+        held = [f"It holds {', '.join(map(repr, list(submission.files)[:5]))}."] if submission.files else []
+        raise FairmarkError(" ".join([absent, *held, needed, *submission.unread[:3], *submission.notes[:3]]))
     if not any(map(selected, grader.checks)):
         raise FairmarkError(f"No check's name, target or title has {args.k!r}.")
     if len(grader.unrecorded(selected)) > QUIET_RECORDING and sys.stderr.isatty():

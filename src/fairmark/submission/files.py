@@ -37,7 +37,7 @@ class Submission:
     def digest(self) -> str:
         digest = hashlib.sha256()
         for name, data in sorted(self.files.items()):
-            if self.unread or not kinds.is_zip(name):  # A zip that was read counts by what it holds.
+            if not kinds.is_zip(name):  # A zip counts by what it holds.
                 digest.update(f"{name!a} {len(data)}\n".encode())
                 digest.update(data)
         digest.update("".join(map(ascii, self.unread)).encode())
@@ -168,8 +168,7 @@ class _Reader:
         except SubmissionRefused:
             raise
         except Exception as error:  # zipfile and its codecs raise many kinds.
-            self.leave_out(name, f"could not be unzipped ({error})", True)
-            self.submission.files[name] = data
+            self.leave_out(name, f"could not be unzipped ({error}; {len(data):,} bytes)", True)
         else:
             self.zips[name] = data
 

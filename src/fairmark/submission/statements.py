@@ -39,7 +39,8 @@ def compile_statement(
         return
 
     def compiled(flags: int) -> CodeType:
-        return compile(ast.Module([node], []), label, "exec", flags, dont_inherit=True)
+        code: CodeType = compile(ast.Module([node], []), label, "exec", flags, dont_inherit=True)
+        return code
 
     code = compiled(0 if annotate and not isinstance(node, ast.AnnAssign) else _UNEVALUATED)
     fallback = compiled(_UNEVALUATED) if annotate and isinstance(node, Definition) else None
