@@ -177,3 +177,20 @@ def test_accuracy_says_what_is_wrong_with_other_values(predictions, message):
 def test_misuse_is_the_authors_error(rows, labels, options, message):
     with pytest.raises(GraderError, match=message):
         hold_out(rows, labels, 0, **options)
+
+
+TEXTS = Split(["Good fun!", "bad, BAD", "so-so"], [4, 0, 1], ["good", "Bad fun"], [4, 0])
+
+
+def test_enciphering_keeps_what_can_be_learnt_and_reverses_the_labels():
+    for seed in SEEDS:
+        split = TEXTS.enciphered(seed)
+        cipher = str.maketrans("".join(TEXTS.train).lower(), "".join(split.train).lower())
+        assert [text.lower() for text in split.train] == [
+            text.lower().translate(cipher) for text in TEXTS.train
+        ]
+        assert [letter.isupper() for letter in split.train[1]] == [letter.isupper() for letter in "bad, BAD"]
+        assert (split.train[0][4], split.train[0][-1], split.train_labels) == (" ", "!", [0, 4, 1])
+        rows = {text.lower(): label for text, label in zip(split.test, split.test_labels, strict=True)}
+        assert rows == {"good".translate(cipher): 0, "bad fun".translate(cipher): 4}
+        assert not set(rows) & {"good", "bad fun"}
