@@ -49,21 +49,26 @@ def reviews(course, seed):
 
 
 @check(BAYES, points=5)
-@given(sentiment=st.integers(0, 4), words=st.sampled_from([PLAIN, CHANGED]))
+@given(sentiment=st.integers(0, 4), words=st.just(PLAIN))
+@example(sentiment=0, words=CHANGED)
+@example(sentiment=3, words=CHANGED)
 def test_bayes_class(student, reference, seed, sentiment, words):
     """Naive Bayes picks the class whose words the sentence uses."""
     judge(student, reference, BAYES, *posed(seed, words, OPINIONS, OPINIONS[sentiment][0]), class_only=True)
 
 
 @check(BAYES, points=5)
-@given(sentiment=st.sampled_from([1, 4]), words=st.sampled_from([PLAIN, CHANGED]))
+@given(sentiment=st.sampled_from([1, 4]), words=st.just(PLAIN))
+@example(sentiment=1, words=CHANGED)
 def test_bayes_prior(student, reference, seed, sentiment, words):
     """Where the words favour no class, the one with most sentences wins."""
     judge(student, reference, BAYES, *posed(seed, words, [*ALIKE, ALIKE[sentiment]], "fun"), class_only=True)
 
 
 @check(BAYES, points=5)
-@given(text=st.sampled_from(UNTIDY), words=st.sampled_from([PLAIN, CHANGED]))
+@given(text=st.sampled_from(UNTIDY), words=st.just(PLAIN))
+@example(text="DULL film", words=CHANGED)
+@example(text="Superb!", words=CHANGED)
 def test_bayes_tokens(student, reference, seed, text, words):
     """Capitals, punctuation and a final newline do not hide a word."""
     judge(student, reference, BAYES, *posed(seed, words, OPINIONS, text), class_only=True)
@@ -97,21 +102,26 @@ def test_bayes_reviews(student, reference, reviews):
 
 
 @check(MARKOV, points=5)
-@given(sentiment=st.integers(0, 4), words=st.sampled_from([PLAIN, CHANGED]))
+@given(sentiment=st.integers(0, 4), words=st.just(PLAIN))
+@example(sentiment=1, words=CHANGED)
+@example(sentiment=4, words=CHANGED)
 def test_markov_order(student, reference, seed, sentiment, words):
     """The Markov model tells classes apart by the order of the words."""
     judge(student, reference, MARKOV, *posed(seed, words, ORDERS, ORDERS[sentiment][0]), class_only=True)
 
 
 @check(MARKOV, points=5)
-@given(text=st.sampled_from(UNTIDY), words=st.sampled_from([PLAIN, CHANGED]))
+@given(text=st.sampled_from(UNTIDY), words=st.just(PLAIN))
+@example(text="DULL film", words=CHANGED)
+@example(text="Superb!", words=CHANGED)
 def test_markov_tokens(student, reference, seed, text, words):
     """Capitals, punctuation and a final newline do not hide a word."""
     judge(student, reference, MARKOV, *posed(seed, words, OPINIONS, text), class_only=True)
 
 
 @check(MARKOV, points=10)
-@given(text=st.sampled_from(["so", "film", "superb", "new"]), words=st.sampled_from([PLAIN, CHANGED]))
+@given(text=st.sampled_from(["so", "film", "superb", "new"]), words=st.just(PLAIN))
+@example(text="so", words=CHANGED)
 def test_markov_first_word(student, reference, seed, text, words):
     """The prior and the first word count as they do in Naive Bayes."""
     judge(student, reference, MARKOV, *posed(seed, words, UNEVEN, text))

@@ -3,7 +3,7 @@
 import builtins
 import io
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from importlib import import_module
 from importlib.util import find_spec
@@ -32,7 +32,8 @@ def furnish(
 
 def load(name: str, libraries: list[str], drop_pickles: bool) -> None:
     """Load a module, and the libraries that its functions import, whose time is not the student's."""
-    before = _pickles() if drop_pickles else {}
+    before = own_files() if drop_pickles else {}
+    given = _pickles(before)
     module = sys.modules.get(name)
     if module is None or not getattr(module, "__file__", "").startswith(loader.home):
         module = ModuleType(name)
@@ -45,16 +46,15 @@ def load(name: str, libraries: list[str], drop_pickles: bool) -> None:
         with suppress(Exception):
             import_module(library)
     if drop_pickles:  # A demo's cache must neither stand in for training nor replace the check's.
-        after = _pickles()
-        for path in after.keys() - before.keys():
+        for path in _pickles(own_files().keys() - before):
             path.unlink()
-        for path, data in before.items() - after.items():
+        for path, data in given.items():
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(data)
 
 
-def _pickles() -> dict[Path, bytes]:
-    files = ((path, path.read_bytes()) for path in map(Path, own_files()))
+def _pickles(names: Iterable[str]) -> dict[Path, bytes]:
+    files = ((path, path.read_bytes()) for path in map(Path, names))
     return {path: data for path, data in files if is_pickle(data)}
 
 
