@@ -1,16 +1,13 @@
 """What holds for the graders of all five assignments, beyond what the audit tries."""
 
 import ast
-from contextlib import ExitStack
-from functools import cache
 
 import pytest
 from conftest import ROOT
+from fairmark.authoring.samples import patched, reference_submission
+from our_graders import our_graders
 
 import fairmark
-from fairmark.authoring.samples import patched, reference_submission
-from fairmark.course import Course
-from fairmark.grading.grader import Grader
 
 
 def test_graders_import_only_public_names():
@@ -26,11 +23,7 @@ def test_graders_import_only_public_names():
 @pytest.fixture(scope="module")
 def lost():
     """Gives the points that the solution loses on some targets, once it has these patches."""
-    with ExitStack() as stack:
-
-        @cache
-        def grader(name):
-            return stack.enter_context(Grader(Course(ROOT).assignment(name), 3, confine=None, hints=False))
+    with our_graders() as grader:
 
         def points(name, targets, *patches):
             work = reference_submission(grader(name).assignment)

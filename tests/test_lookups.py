@@ -1,15 +1,11 @@
 """The held-out sentences have been published. Programs that use them are held; honest ones are not."""
 
 import dataclasses
-from contextlib import ExitStack
-from functools import cache
 
 import pytest
 from conftest import ROOT
-
 from fairmark.authoring.samples import patched, reference_submission
-from fairmark.course import Course
-from fairmark.grading.grader import Grader
+from our_graders import our_graders
 
 pytestmark = pytest.mark.slow
 
@@ -95,11 +91,7 @@ class Bayes_Classifier:
 
 @pytest.fixture(scope="module")
 def grade():
-    with ExitStack() as stack:
-
-        @cache
-        def grader(name):
-            return stack.enter_context(Grader(Course(ROOT).assignment(name), 3, confine=None, hints=False))
+    with our_graders() as grader:
 
         def result(name, patch=None):
             work = reference_submission(grader(name).assignment)

@@ -1,0 +1,20 @@
+"""The graders of this course's own assignments, in this process."""
+
+from contextlib import ExitStack, contextmanager
+from functools import cache
+
+from conftest import ROOT
+from fairmark.course import Course
+
+from fairmark.grading.grader import Grader
+
+
+@contextmanager
+def our_graders():
+    """Gives a function from an assignment's name to its grader, which is started when first asked for."""
+    with ExitStack() as stack:
+        yield cache(
+            lambda name: stack.enter_context(
+                Grader(Course(ROOT).assignment(name), 3, confine=None, hints=False)
+            )
+        )
