@@ -4,8 +4,8 @@ from contextlib import ExitStack, contextmanager
 from functools import cache
 
 from conftest import ROOT
-from fairmark.course import Course
 
+from fairmark.core.course import Course
 from fairmark.grading.grader import Grader
 
 

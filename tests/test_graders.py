@@ -4,10 +4,10 @@ import ast
 
 import pytest
 from conftest import ROOT
-from fairmark.authoring.samples import patched, reference_submission
 from our_graders import our_graders
 
 import fairmark
+from fairmark.submission.samples import patched, reference_submission
 
 
 def test_graders_import_only_public_names():

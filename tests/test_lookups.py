@@ -4,8 +4,9 @@ import dataclasses
 
 import pytest
 from conftest import ROOT
-from fairmark.authoring.samples import patched, reference_submission
 from our_graders import our_graders
+
+from fairmark.submission.samples import patched, reference_submission
 
 pytestmark = pytest.mark.slow
 
