@@ -141,7 +141,7 @@ def test_pasting_in_the_expected_values_gains_nothing(image, toy_source):
     """Here the table has all that resubmitting would show: every case that feedback is drawn from."""
     seed = json.loads((image.root / "source/installed.json").read_bytes())[1]
     with Grader(Course(TOY).assignment("toy"), seed_to_show(seed), confine=None) as grader:
-        cases = {check.target: grader.record(check).cases for check in reversed(grader.checks[:3])}
+        cases = {check.target: grader.recorder.record(check).cases for check in reversed(grader.checks[:3])}
     numbers, texts = (
         [value for case in cases[name] for value in pickle.loads(case.inputs).values()]
         for name in ("double", "countWords")

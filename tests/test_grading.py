@@ -104,7 +104,7 @@ def test_random_code_gets_the_same_result_each_time(toy_grader):
 def test_a_recording_is_kept_until_the_course_changes(toy, tmp_path):
     def unrecorded(seed=0):
         with Grader(Course(toy).assignment("toy"), seed, confine=None, cache=tmp_path / "cache") as grader:
-            missing = len(grader.unrecorded())
+            missing = len(grader.recorder.unrecorded())
             grader.prepare(lambda check: check.target == "quadruple")
         return missing
 

@@ -79,7 +79,7 @@ class _Session:
 
     def grade(self) -> Iterator[tuple[pytest.Item, Any]]:
         from fairmark.core.course import Course
-        from fairmark.grading.cache import user_shelf
+        from fairmark.grading.cache import user_cache
         from fairmark.grading.grader import Grader
         from fairmark.submission.files import read_submission
         from fairmark.submission.samples import reference_submission
@@ -88,7 +88,7 @@ class _Session:
         path, seed = os.environ.get("FAIRMARK_SUBMISSION"), int(os.environ.get("FAIRMARK_SEED", "0"))
         provided = assignment.settings.provides
         submission = read_submission(Path(path), provided) if path else reference_submission(assignment)
-        options: dict[str, Any] = {"cache": user_shelf(), "hints": bool(path), "items": self.collected}
+        options: dict[str, Any] = {"cache": user_cache(), "hints": bool(path), "items": self.collected}
         is_own = not path or assignment.is_kit or Course(assignment.root).wrote(Path(path))
         confine = False if os.environ.get("FAIRMARK_NO_SANDBOX") else None if is_own else True
         with Grader(assignment, seed, confine=confine, **options) as grader:

@@ -9,7 +9,7 @@ from fairmark.core.errors import GraderError
 from fairmark.core.names import folded
 from fairmark.runtime.arguments import pickled
 from fairmark.runtime.case import current
-from fairmark.runtime.channels import Live, Route, Unavailable
+from fairmark.runtime.channels import Channel, Live, Unavailable
 from fairmark.runtime.proxies import Function, Handle, Program, Remote, garbled, perform
 from fairmark.runtime.replies import has_form, is_error, what_it_did
 from fairmark.runtime.runner import Files
@@ -41,7 +41,7 @@ class Draws:
 
     def __init__(self, function: Remote, args: tuple[Any, ...]) -> None:
         self.function, self.args = function, args
-        self.is_reference = function._route.is_reference
+        self.is_reference = function._channel.is_reference
         self.taken = 0
 
     def take(self, count: int) -> list[Any]:
@@ -52,7 +52,7 @@ class Draws:
                 calls.pop()
             wanted = count - len(values)
             call = perform(
-                function._route,
+                function._channel,
                 function._name,
                 self.text,
                 (repeat, function, arguments, wanted, bool(values)),
@@ -60,7 +60,7 @@ class Draws:
             chunks = call.value
             is_list = type(chunks) is list and set(map(type, chunks)) == {list}
             if not (is_list and 0 < (taken := sum(map(len, chunks))) <= wanted):
-                raise garbled(function._route, "it is not the draws that were asked for")
+                raise garbled(function._channel, "it is not the draws that were asked for")
             values += chain.from_iterable(chunks)
             self.taken += taken
             call.times, call.value = self.taken, values[0]
@@ -89,10 +89,10 @@ def observe(function: Callable[..., Any], *args: Any, catch: bool = False, stdin
     remote = _remote(function, "observe")
     message = (operations.observe, remote, args, catch, stdin)
     given = stdin and f"  # given the input {show(stdin, ARGUMENT_LIMIT // 2)}"
-    call = perform(remote._route, remote._name, lambda: show_call(remote, args, {}) + given, message)
+    call = perform(remote._channel, remote._name, lambda: show_call(remote, args, {}) + given, message)
     seen = call.value
     if type(seen) is not list or not has_form(seen[1:], [str, bool, dict, str]):
-        raise garbled(remote._route, "it is not an observation")
+        raise garbled(remote._channel, "it is not an observation")
     call.value = seen[0]
     if seen[0] is None and seen[1].strip():  # Whether it should have is for the check to say.
         call.verb, call.value = "printed", seen[1]
@@ -101,10 +101,10 @@ def observe(function: Callable[..., Any], *args: Any, catch: bool = False, stdin
     return Observation(*seen)
 
 
-def _branch(program: Program, files: Files | None, script: bool = False) -> Route:
-    route = program._route.branch(dict(files or {}), script)
-    current().branches.append(route)
-    return route
+def _branch(program: Program, files: Files | None, script: bool = False) -> Channel:
+    channel = program._channel.branch(dict(files or {}), script)
+    current().branches.append(channel)
+    return channel
 
 
 def fresh(program: Program, files: Files | None = None) -> Program:
@@ -114,14 +114,14 @@ def fresh(program: Program, files: Files | None = None) -> Program:
 
 def run(program: Program, file: str, stdin: str = "", files: Files | None = None) -> str:
     """What the file prints when it is run as a script."""
-    route = _branch(program[file], files, script=True)
+    channel = _branch(program[file], files, script=True)
 
     def text() -> str:
         return f"python {file}" + (stdin and f", given the input {show(stdin, ARGUMENT_LIMIT // 2)},")
 
-    call = perform(route, file, text, (operations.run_script, Function(route, file, ""), stdin))
+    call = perform(channel, file, text, (operations.run_script, Function(channel, file, ""), stdin))
     if type(call.value) is not tuple or list(map(type, call.value[:1])) != [str]:
-        raise garbled(route, "it is not a program's output")
+        raise garbled(channel, "it is not a program's output")
     printed: str = call.value[0]
     if is_error(error := call.value[-1]):
         call.remark = f"Line {error[3]} {what_it_did(*error[:2])}."
@@ -131,10 +131,10 @@ def run(program: Program, file: str, stdin: str = "", files: Files | None = None
 
 def submitted(student: Program, name: str) -> str:
     """The text of a file that was handed in."""
-    route = student._route
-    if not isinstance(route, Live):
+    channel = student._channel
+    if not isinstance(channel, Live):
         raise GraderError("submitted() takes the `student` fixture.")
-    package = route.host.package
+    package = channel.runner.package
     paths = [path for path in package.submission.files if folded(path.rpartition("/")[2]) == folded(name)]
     if not paths:
         raise Unavailable(f"{name} was not handed in.", "missing")
@@ -179,7 +179,7 @@ def inside(subject: Remote, function: Callable[..., Any], *args: Any) -> Any:
     """Apply one of the sandbox's own functions to something there. It is shown only if it fails."""
     calls = current().calls
     message = (function, subject, *args)
-    call = perform(subject._route, function.__name__, lambda: f"Examining {subject!r}", message)
+    call = perform(subject._channel, function.__name__, lambda: f"Examining {subject!r}", message)
     if calls and calls[-1] is call:
         calls.pop()
     return call.value

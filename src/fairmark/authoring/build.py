@@ -13,13 +13,13 @@ from typing import Any
 from fairmark.api.expect import expect_output
 from fairmark.core.course import Assignment
 from fairmark.core.errors import GraderError
-from fairmark.grading.collect import describe_slip, forget_modules
+from fairmark.grading.collect import describe_course_error, forget_modules
 from fairmark.grading.grader import Grader
 from fairmark.runtime import case as cases
 from fairmark.runtime.channels import REFERENCE_SECONDS, Live
 from fairmark.runtime.failure import Failure
 from fairmark.runtime.proxies import Program
-from fairmark.runtime.runner import Host
+from fairmark.runtime.runner import Runner
 from fairmark.sandbox.host.process import Budget
 from fairmark.submission.starter import Starter, read_starters, with_helpers
 
@@ -109,7 +109,7 @@ def _derived(assignment: Assignment) -> Iterator[tuple[Path, bytes]]:
             for name, content in runpy.run_path(str(script))["build"](assignment.root, reference):
                 yield assignment.root / name, content.encode() if isinstance(content, str) else content
         except (Exception, Failure) as error:
-            raise GraderError(describe_slip(error, assignment.root, str(script))) from None
+            raise GraderError(describe_course_error(error, assignment.root, str(script))) from None
 
 
 class _LateProgram(Program):
@@ -120,10 +120,10 @@ class _LateProgram(Program):
         self._starters = with_helpers(assignment, read_starters(assignment))
 
     def __getattr__(self, name: str) -> Any:
-        if name != "_route":
+        if name != "_channel":
             return super().__getattr__(name)
         grader = self._stack.enter_context(Grader(self._assignment, 0, confine=None))
-        assert grader.setting.solution
-        self._route = Live(Host(grader.launcher, grader.setting.solution, self._assignment.settings), {})
-        self._stack.callback(self._route.close)
-        return self._route
+        assert grader.context.solution
+        self._channel = Live(Runner(grader.launcher, grader.context.solution, self._assignment.settings), {})
+        self._stack.callback(self._channel.close)
+        return self._channel

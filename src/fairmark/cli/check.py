@@ -32,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from fairmark.core.course import find_course
-    from fairmark.grading.cache import user_shelf
+    from fairmark.grading.cache import user_cache
     from fairmark.grading.grader import Grader
 
     course = find_course(args.course, args.path, args.assignment)
@@ -46,7 +46,7 @@ def run(args: argparse.Namespace) -> int:
     # A student in a kit, and an author with a solution or a sample, run their own code.
     is_own = assignment.is_kit or course.wrote(args.path)
     confine = False if args.no_sandbox else None if is_own else True
-    with Grader(assignment, args.seed or 0, confine=confine, cache=user_shelf()) as grader:
+    with Grader(assignment, args.seed or 0, confine=confine, cache=user_cache()) as grader:
         if not args.watch:
             return _check(grader, args)
         from fairmark.cli.watch import watch
@@ -72,7 +72,7 @@ def _check(grader: "Grader", args: argparse.Namespace) -> int:
         raise FairmarkError(" ".join([absent, *held, needed, *submission.unread[:3], *submission.notes[:3]]))
     if not any(map(selected, grader.checks)):
         raise FairmarkError(f"No check's name, target or title has {args.k!r}.")
-    if len(grader.unrecorded(selected)) > QUIET_RECORDING and sys.stderr.isatty():
+    if len(grader.recorder.unrecorded(selected)) > QUIET_RECORDING and sys.stderr.isatty():
         print("Recording the cases. Later checks will be quicker.", file=sys.stderr)
     grader.prepare(selected)
     terminal = Terminal([check.id for check in filter(selected, grader.checks)], args.show_hidden)

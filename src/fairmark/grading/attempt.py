@@ -11,15 +11,15 @@ from fairmark.api.scoring import MAX_STATISTICAL_TESTS
 from fairmark.core.course import Assignment
 from fairmark.core.errors import GraderError
 from fairmark.core.text import exact_sum
-from fairmark.grading.collect import Check, describe_slip
+from fairmark.grading.collect import Check, describe_course_error
 from fairmark.grading.records import Record, RecordedCase
 from fairmark.runtime import case as cases
 from fairmark.runtime.case import Case, derive
 from fairmark.runtime.channels import REFERENCE_SECONDS, Live
 from fairmark.runtime.faults import FAULTS, Fault, explain, script
 from fairmark.runtime.proxies import Program
-from fairmark.runtime.recorded import Taped
-from fairmark.runtime.runner import Host, Restart
+from fairmark.runtime.recorded import Recorded
+from fairmark.runtime.runner import Restart, Runner
 from fairmark.sandbox.host.launcher import Launcher
 from fairmark.sandbox.host.process import Budget
 from fairmark.submission.package import Package
@@ -40,7 +40,7 @@ LEFTOVER_STATE = (
 
 
 @dataclass
-class Setting:
+class Context:
     """What all attempts at an assignment share."""
 
     assignment: Assignment
@@ -49,7 +49,7 @@ class Setting:
     seed: int
     solution: Package | None  # None in a kit.
     fixtures: dict[Any, Any] = field(default_factory=dict)
-    strays: set[str] = field(default_factory=set)  # Checks whose questions to the reference have varied.
+    varying: set[str] = field(default_factory=set)  # Checks whose questions to the reference have varied.
 
 
 @dataclass
@@ -75,20 +75,20 @@ class Outcome:
 
 
 class Attempt:
-    def __init__(self, setting: Setting, package: Package, salt: str = "") -> None:
-        self.setting, self.salt = setting, salt
-        launcher, settings = setting.launcher, setting.assignment.settings
-        self.host = Host(launcher, package, settings)
-        self.student = Live(self.host, {})
-        solution = Host(launcher, setting.solution, settings) if setting.solution else None
-        self.reference = Taped(Live(solution, {}, is_reference=True) if solution else None, {})
+    def __init__(self, context: Context, package: Package, salt: str = "") -> None:
+        self.context, self.salt = context, salt
+        launcher, settings = context.launcher, context.assignment.settings
+        self.runner = Runner(launcher, package, settings)
+        self.student = Live(self.runner, {})
+        solution = Runner(launcher, context.solution, settings) if context.solution else None
+        self.reference = Recorded(Live(solution, {}, is_reference=True) if solution else None, {})
         self.fixtures = {
-            "student": Program(self.student, setting.starters),
-            "reference": Program(self.reference, (setting.solution or setting).starters),
-            "seed": derive(setting.seed, "inputs"),
-            "course": setting.assignment.root,
+            "student": Program(self.student, context.starters),
+            "reference": Program(self.reference, (context.solution or context).starters),
+            "seed": derive(context.seed, "inputs"),
+            "course": context.assignment.root,
         }
-        self.folder = str(setting.assignment.graders)
+        self.folder = str(context.assignment.graders)
         self.timed_out: set[str] = set()
         self.statistical_tests = 0
         self.held: dict[str, str] = {}  # By check: why a person must look at the work.
@@ -105,7 +105,7 @@ class Attempt:
         self.quiet.__exit__(None, None, None)
 
     def budget(self, check: Check, record: Record) -> Budget:
-        limit = check.seconds or self.setting.assignment.settings.limits.seconds
+        limit = check.seconds or self.context.assignment.settings.limits.seconds
         if self.timed_out and not self.timed_out.isdisjoint((check.target, *check.needs)):
             return Budget(min(SHORT_SECONDS, limit) + SHORT_MULTIPLE * record.seconds)
         return Budget(limit + REFERENCE_MULTIPLE * record.seconds)
@@ -159,7 +159,7 @@ class Attempt:
 
     def run(self, check: Check, record: Record, recorded: RecordedCase, budget: Budget) -> Outcome:
         while True:
-            seeds = (self.setting.seed, self.salt, check.id, recorded.inputs)
+            seeds = (self.context.seed, self.salt, check.id, recorded.inputs)
             case = Case(seeds, budget, recorded.tape, record.plain, check.target, self.folder)
             try:
                 finished = self.run_body(check, recorded, case)
@@ -167,7 +167,7 @@ class Attempt:
                 continue
             break
         if case.played is not None and record.cases:
-            self.setting.strays.add(check.id)
+            self.context.varying.add(check.id)
         self.statistical_tests += case.statistical_tests
         if self.statistical_tests > MAX_STATISTICAL_TESTS:
             raise GraderError(
@@ -188,35 +188,35 @@ class Attempt:
     def rule_out_our_faults(self, check: Check, recorded: RecordedCase, case: Case) -> None:
         """Raise `GraderError` if the machine or the course may be why the case failed."""
         messages = " ".join(fault.message for fault in case.faults)
-        if problem := self.host.machine_fault or self.host.full_disk(messages):
+        if problem := self.runner.machine_fault or self.runner.full_disk(messages):
             raise GraderError(problem)
         for error in case.errors:
             if isinstance(error, _SYSTEM_ERRORS) and not self.is_students_doing(error, check, recorded):
-                raise GraderError(describe_slip(error, self.setting.assignment.root, check.place))
+                raise GraderError(describe_course_error(error, self.context.assignment.root, check.place))
 
     def is_students_doing(self, error: BaseException, check: Check, recorded: RecordedCase) -> bool:
         """A check may open a name or a picture that the student gave it. Then the solution still passes."""
-        solution = self.setting.solution
-        if getattr(error, "errno", None) in _SHORTAGES or self.host.package is solution:
+        solution = self.context.solution
+        if getattr(error, "errno", None) in _SHORTAGES or self.runner.package is solution:
             return False
         if solution is None:
-            return not str(getattr(error, "filename", "")).startswith(str(self.setting.assignment.root))
-        with Attempt(self.setting, solution) as attempt:
+            return not str(getattr(error, "filename", "")).startswith(str(self.context.assignment.root))
+        with Attempt(self.context, solution) as attempt:
             return not attempt.run(check, Record(), recorded, Budget(REFERENCE_SECONDS)).faults
 
     def run_body(self, check: Check, recorded: RecordedCase, case: Case) -> bool:
         """Whether the check ran to its end."""
-        root = self.setting.assignment.root
+        root = self.context.assignment.root
         try:
-            arguments = check.arguments(self.fixtures, self.setting.fixtures) | pickle.loads(recorded.inputs)
+            arguments = check.arguments(self.fixtures, self.context.fixtures) | pickle.loads(recorded.inputs)
         except Exception as error:
-            raise GraderError(describe_slip(error, root, check.place)) from None
+            raise GraderError(describe_course_error(error, root, check.place)) from None
         cases.running.append(case)
         try:
             if check.body(**arguments) is not None:
                 raise GraderError(f"{check.place}: a check must use assert or expect, not return.")
         except (GraderError, ImportError) as error:
-            raise GraderError(describe_slip(error, root, check.place)) from None
+            raise GraderError(describe_course_error(error, root, check.place)) from None
         except FAULTS as error:
             case.faults.append(explain(case, error))
             case.errors.append(error)

@@ -13,11 +13,11 @@ from fairmark.grading.records import Recording
 KEPT = 8  # For each assignment.
 
 
-def user_shelf() -> Path:
+def user_cache() -> Path:
     return user_cache_path("fairmark") / "recordings"
 
 
-class Shelf:
+class RecordingCache:
     def __init__(self, folder: Path, assignment: str, key: object) -> None:
         self.folder, self.assignment = folder, assignment
         self.path = folder / f"{assignment}.{hashlib.sha256(repr(key).encode()).hexdigest()[:24]}.recording"

@@ -86,7 +86,7 @@ def collect(assignment: Assignment, starters: Sequence[Starter]) -> list[Check]:
     with _without_variables("PYTEST_ADDOPTS", "PYTEST_PLUGINS"):
         status = pytest.main(arguments, plugins=[collector])
     if collector.errors:
-        raise GraderError(describe_slip(collector.errors[0], assignment.root))
+        raise GraderError(describe_course_error(collector.errors[0], assignment.root))
     if status not in (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED):
         raise GraderError(f"pytest could not collect the checks in {folder}.")
     if not collector.items:
@@ -138,7 +138,7 @@ def _without_variables(*names: str) -> Iterator[None]:
         os.environ.update(saved)
 
 
-def describe_slip(error: BaseException, course: Path, place: str = "") -> str:
+def describe_course_error(error: BaseException, course: Path, place: str = "") -> str:
     """An exception in a course's own code, with the file and line."""
     if isinstance(error, SyntaxError):
         return f"{error.filename} line {error.lineno}: SyntaxError: {error.msg}"

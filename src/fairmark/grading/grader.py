@@ -21,8 +21,8 @@ from fairmark.submission.starter import Starter, read_starters, with_helpers
 
 # pytest is imported only once the warm process has been started, so that the two load side by side.
 if TYPE_CHECKING:
-    from fairmark.grading.attempt import Setting
-    from fairmark.grading.cache import Shelf
+    from fairmark.grading.attempt import Context
+    from fairmark.grading.cache import RecordingCache
     from fairmark.grading.collect import Check
     from fairmark.grading.records import Record, Recording
     from fairmark.submission.samples import Sample
@@ -64,7 +64,7 @@ class Grader:
 
     def reseed(self, seed: int) -> None:
         self.seed = seed
-        for name in ("setting", "recording", "_shelf"):
+        for name in ("context", "recording", "_shelf"):
             vars(self).pop(name, None)
 
     @property
@@ -108,23 +108,23 @@ class Grader:
         return Package(submission, self.starters, self.assignment.settings)
 
     @cached_property
-    def setting(self) -> "Setting":
-        from fairmark.grading.attempt import Setting
+    def context(self) -> "Context":
+        from fairmark.grading.attempt import Context
         from fairmark.submission.samples import reference_submission
 
         solution = None
         if not self.assignment.is_kit:
             starters = with_helpers(self.assignment, self.starters)
             solution = Package(reference_submission(self.assignment), starters, self.assignment.settings)
-        return Setting(self.assignment, self.starters, self.launcher, self.seed, solution)
+        return Context(self.assignment, self.starters, self.launcher, self.seed, solution)
 
     @cached_property
-    def _shelf(self) -> "Shelf | None":
-        from fairmark.grading.cache import Shelf
+    def _shelf(self) -> "RecordingCache | None":
+        from fairmark.grading.cache import RecordingCache
 
         key = (self.provenance, self.hints, sys.flags.hash_randomization)
         return (
-            Shelf(self.cache, self.assignment.name, key)
+            RecordingCache(self.cache, self.assignment.name, key)
             if self.cache and not self.assignment.is_kit
             else None
         )
@@ -154,7 +154,7 @@ class Grader:
         from fairmark.grading.pool import available_cores, run_parallel
 
         targets = list(dict.fromkeys(check.target for check in self.unrecorded(only)))
-        _ = self.setting, self._digests
+        _ = self.context, self._digests
         self.launcher.settle()
         if not targets:
             return
@@ -192,7 +192,7 @@ class Grader:
         mistakes = [Mistake(sample.name, sample.hint, self.package(sample.submission)) for sample in samples]
         checks = self.unrecorded(lambda check: check.target == target)
         with self._noting_reads():
-            return record_checks(self.setting, checks, mistakes)
+            return record_checks(self.context, checks, mistakes)
 
     @cached_property
     def _samples(self) -> list["Sample"]:
@@ -212,7 +212,7 @@ class Grader:
 
         self.launcher.settle()
         package, results = self.package(submission), {}
-        with Attempt(self.setting, package) as attempt:
+        with Attempt(self.context, package) as attempt:
             verdicts = Verdicts(attempt, self.checks, self.record)
             for check in filter(only, sorted(self.checks, key=lambda check: check.hidden)):
                 results[check] = verdicts.explained(check)
@@ -227,7 +227,7 @@ class Grader:
             seed=self.seed,
             score=exact_sum(check.score for check in checks),
             max_score=exact_sum(check.max_score for check in checks if not check.extra),
-            notes=list(map(printable, attempt.host.notes)),
+            notes=list(map(printable, attempt.runner.notes)),
             checks=checks,
             held=[printable(shorten(reason, 600)) for reason in held],
             leaderboard={} if held else verdicts.leaderboard,

@@ -21,7 +21,7 @@ def pack(grader: Grader) -> bytes:
         for path in sorted({*grader_files(assignment), *data_files(assignment), *others}):
             if path.is_relative_to(assignment.root):
                 archive.write(path, path.relative_to(assignment.root))
-        archive.writestr(_RECORDING, dump_recording(grader.recording))
+        archive.writestr(_RECORDING, dump_recording(grader.recorder.recording))
         archive.writestr(_OTHER_FILES, json.dumps(grader.other_files))
         archive.comment = f"{grader.seed} {assignment.name}".encode()
     return data.getvalue()
@@ -33,7 +33,7 @@ def unpack(data: bytes, folder: Path) -> tuple[Assignment, int, Path]:
         archive.extractall(folder)
         seed, _, name = archive.comment.decode().partition(" ")
     grader = Grader(Course(folder.resolve()).assignment(name), int(seed), cache=folder / ".cache")
-    grader.recording.update(load_recording((folder / _RECORDING).read_bytes()))
+    grader.recorder.recording.update(load_recording((folder / _RECORDING).read_bytes()))
     grader.other_files = json.loads((folder / _OTHER_FILES).read_bytes())
-    grader.save()
+    grader.recorder.save()
     return grader.assignment, grader.seed, folder / ".cache"

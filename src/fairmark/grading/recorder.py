@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from fairmark.core.errors import GraderError
 from fairmark.grading import generate
-from fairmark.grading.attempt import Attempt, Setting
-from fairmark.grading.collect import Check, describe_slip
+from fairmark.grading.attempt import Attempt, Context
+from fairmark.grading.collect import Check, describe_course_error
 from fairmark.grading.hints import observe_behaviour
 from fairmark.grading.records import KnownMistake, Record, RecordedCase, Recording
 from fairmark.runtime.case import derive
@@ -24,22 +24,22 @@ class Mistake(NamedTuple):
     package: Package
 
 
-def record_checks(setting: Setting, checks: Sequence[Check], mistakes: Sequence[Mistake]) -> Recording:
-    assert setting.solution
-    with Attempt(setting, setting.solution, SALT) as reference:
-        recorders = [_Recorder(setting, check, reference) for check in checks]
+def record_checks(context: Context, checks: Sequence[Check], mistakes: Sequence[Mistake]) -> Recording:
+    assert context.solution
+    with Attempt(context, context.solution, SALT) as reference:
+        recorders = [_Recorder(context, check, reference) for check in checks]
         for recorder in recorders:
             with recorder.guarded():
                 recorder.answer_all()
-        _study(setting, recorders, mistakes, shrink=True)
+        _study(context, recorders, mistakes, shrink=True)
         # Shrunk cases move the others, and may show a mistake that was studied before they came.
-        _study(setting, [recorder for recorder in recorders if recorder.has_grown], mistakes, shrink=False)
+        _study(context, [recorder for recorder in recorders if recorder.has_grown], mistakes, shrink=False)
     return {recorder.check.id: recorder.record for recorder in recorders}
 
 
-def _study(setting: Setting, recorders: list["_Recorder"], mistakes: Sequence[Mistake], shrink: bool) -> None:
+def _study(context: Context, recorders: list["_Recorder"], mistakes: Sequence[Mistake], shrink: bool) -> None:
     for mistake in mistakes:
-        with Attempt(setting, mistake.package, SALT) as attempt:
+        with Attempt(context, mistake.package, SALT) as attempt:
             for recorder in recorders:
                 if not recorder.record.problem:
                     with recorder.guarded():
@@ -47,9 +47,9 @@ def _study(setting: Setting, recorders: list["_Recorder"], mistakes: Sequence[Mi
 
 
 class _Recorder:
-    def __init__(self, setting: Setting, check: Check, reference: Attempt) -> None:
-        self.setting, self.check, self.reference = setting, check, reference
-        self.seed = derive(setting.seed, check.id)
+    def __init__(self, context: Context, check: Check, reference: Attempt) -> None:
+        self.context, self.check, self.reference = context, check, reference
+        self.seed = derive(context.seed, check.id)
         self.record = Record()
         self.called: set[str] = set()
         self.handled: set[str] = set()
@@ -63,7 +63,9 @@ class _Recorder:
         try:
             yield
         except Exception as error:
-            self.record = Record(problem=describe_slip(error, self.setting.assignment.root, self.check.place))
+            self.record = Record(
+                problem=describe_course_error(error, self.context.assignment.root, self.check.place)
+            )
 
     def answer_all(self) -> None:
         cases = list(filter(None, map(self.answer, generate.generate(self.check, self.seed))))
@@ -74,10 +76,10 @@ class _Recorder:
 
     def answer(self, inputs: bytes) -> RecordedCase | None:
         """Run a case on the reference, which must pass it, and keep what it was asked and answered."""
-        host = self.reference.host
+        runner = self.reference.runner
         case = self.reference.run(self.check, Record(), RecordedCase(inputs), Budget(REFERENCE_SECONDS)).case
-        for statement, what in host.skips.items():
-            place = self.setting.assignment.solutions / host.package.statements[statement].place
+        for statement, what in runner.skips.items():
+            place = self.context.assignment.solutions / runner.package.statements[statement].place
             raise GraderError(f"{place}: the solution {what}")
         for fault in case.faults:
             if fault.detail.startswith("UnsatisfiedAssumption"):

@@ -39,7 +39,7 @@ class Verdicts:
         if check.manual:
             return result
         # Hidden checks come last, so code under test cannot repeat their inputs in a message that is shown.
-        self.attempt.host.discreet |= check.hidden
+        self.attempt.runner.in_hidden_checks |= check.hidden
         try:
             record = self.record(check)
             if record.problem:

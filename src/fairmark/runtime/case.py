@@ -11,7 +11,7 @@ from fairmark.runtime.failure import NOTHING
 from fairmark.sandbox.host.process import Budget
 
 if TYPE_CHECKING:
-    from fairmark.runtime.channels import Route
+    from fairmark.runtime.channels import Channel
     from fairmark.runtime.faults import Fault
 
 
@@ -26,7 +26,7 @@ class Call:
 
     name: str
     text: Callable[[], str]
-    route: "Route"
+    channel: "Channel"
     value: Any = NOTHING
     printed: str = ""
     times: int = 0  # For draws.
@@ -45,12 +45,12 @@ class Case:
 
     calls: list[Call] = field(default_factory=list)
     mentioned: list[Any] = field(default_factory=list)  # The functions and handles in the next request.
-    branches: list["Route"] = field(default_factory=list)
+    branches: list["Channel"] = field(default_factory=list)
     tainted: bool = False  # It used a sandbox that earlier cases had used.
     seconds: float = 0
     handled: set[str] = field(default_factory=set)  # The functions that gave a handle.
 
-    asked: list[tuple["Route", bytes, list[Any]]] = field(default_factory=list)  # Of the reference.
+    asked: list[tuple["Channel", bytes, list[Any]]] = field(default_factory=list)  # Of the reference.
     played: Tape | None = None  # The reference's answers, once it has had to run.
 
     faults: list["Fault"] = field(default_factory=list)
@@ -63,8 +63,8 @@ class Case:
     held: list[str] = field(default_factory=list)  # Why a person must look at the work.
 
     def close(self) -> None:
-        for route in self.branches:
-            route.close()
+        for channel in self.branches:
+            channel.close()
 
 
 running: list[Case] = []

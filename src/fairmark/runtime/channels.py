@@ -6,7 +6,7 @@ from fairmark.core.text import shorten
 from fairmark.runtime.case import Case, derive
 from fairmark.runtime.failure import Failure
 from fairmark.runtime.replies import Reply, error_text, how_it_ended, what_it_did
-from fairmark.runtime.runner import Box, Files, Host, Restart
+from fairmark.runtime.runner import Box, Files, Restart, Runner
 from fairmark.sandbox.host.process import Budget, Ended
 from fairmark.submission.locate import Absence
 from fairmark.submission.stateless import is_stateless
@@ -32,21 +32,23 @@ class ReferenceFailed(Exception):
     """Its text quotes the solution, so only authors may see it."""
 
 
-class Route(Protocol):
+class Channel(Protocol):
     is_reference: bool
     files: Files
 
     def exchange(self, message: bytes, needs: Needs, case: Case) -> bytes: ...
     def trouble(self, reply: Reply) -> BaseException: ...
-    def branch(self, files: Files, script: bool = False) -> "Route": ...
+    def branch(self, files: Files, script: bool = False) -> "Channel": ...
     def close(self) -> None: ...
 
 
 class Live:
     """One sandbox at a time, opened when it is needed."""
 
-    def __init__(self, host: Host, files: Files, is_reference: bool = False, script: bool = False) -> None:
-        self.host, self.files, self.is_reference, self.script = host, files, is_reference, script
+    def __init__(
+        self, runner: Runner, files: Files, is_reference: bool = False, script: bool = False
+    ) -> None:
+        self.runner, self.files, self.is_reference, self.script = runner, files, is_reference, script
         self.box: Box | None = None
         self.case: Case | None = None  # The last to use the sandbox.
         self.requests = 0
@@ -57,7 +59,7 @@ class Live:
         return self.box is not None and all(map(is_stateless, self.box.loaded))
 
     def branch(self, files: Files, script: bool = False) -> "Live":
-        return Live(self.host, files, self.is_reference, script)
+        return Live(self.runner, files, self.is_reference, script)
 
     def close(self) -> None:
         if self.box:
@@ -76,14 +78,14 @@ class Live:
         try:
             if budget.exhausted:
                 raise box.sandbox.end("time")
-            return self.host.exchange(box, message, seed, new_case)
+            return self.runner.exchange(box, message, seed, new_case)
         except Ended as ended:
             if ended.cause == "time" and not budget.exhausted:  # It was an earlier check's time that ran out.
                 raise Restart from None
             raise self.ending(ended) from None
 
     def ready(self, needs: Needs) -> Box:
-        package, sources = self.host.package, []
+        package, sources = self.runner.package, []
         for file, name in needs:
             place = package.places[file, name] if name else package.homes[file]
             if isinstance(place, Absence):
@@ -92,16 +94,16 @@ class Live:
                 sources.append(place.source)
         if self.box is None or self.box.sandbox.closed:
             self.close()
-            self.box = self.host.open(self.files, self.script)
+            self.box = self.runner.open(self.files, self.script)
         for source in sources:
             if source not in self.box.loaded:
-                self.host.load(self.box, source)
+                self.runner.load(self.box, source)
         return self.box
 
     def ending(self, ended: Ended) -> Failure:
-        what = how_it_ended(ended, self.host.settings.limits)
+        what = how_it_ended(ended, self.runner.settings.limits)
         if ended.cause == "time" and self.box:
-            place = self.host.where(*self.box.line)
+            place = self.runner.where(*self.box.line)
             what += ". Is there a loop that never ends?" + (place and f"\nIt was stopped at {place}")
         else:
             what += "."
@@ -118,19 +120,19 @@ class Live:
         if reply.kind not in ("raised", "absent"):
             return self.ending(Ended("garbled"))
         kind, text, file, line, statement = reply.body
-        cause = self.host.why_unbound(statement)
-        if self.host.discreet and (reply.kind == "absent" or kind == "NotImplementedError"):
+        cause = self.runner.why_unbound(statement)
+        if self.runner.in_hidden_checks and (reply.kind == "absent" or kind == "NotImplementedError"):
             # Students see what is missing even in a hidden check, so their code must not choose the words.
             asked = self.case.calls[-1].name.removeprefix(".") if self.case and self.case.calls else "It"
             return Unavailable(f"{asked}, or something that it uses, is not written yet.", "missing")
         if reply.kind == "absent":
             return Unavailable(f"{shorten(text, 80)} is not defined. {cause}".strip(), "missing")
         if kind == "NotImplementedError":
-            where = self.host.where(file, line).partition(":")[0] or "the code"
-            name = self.host.package.function_at(file, line)
+            where = self.runner.where(file, line).partition(":")[0] or "the code"
+            name = self.runner.package.function_at(file, line)
             return Unavailable(
                 f"{name or 'It'} is not written yet: {where} raises NotImplementedError.", "missing"
             )
-        place = self.host.where(file, line)
+        place = self.runner.where(file, line)
         lines = [what_it_did(kind, text), place and f"at {place}", cause, _ADVICE.get(kind, "")]
         return CallFailed("\n".join(filter(None, lines)), "raised", evidence=error_text(kind, text))

@@ -117,9 +117,9 @@ def _fold(call: str, *clauses: str) -> str:
 
 def script(calls: list[Call]) -> list[str]:
     """The calls as lines of Python, with a variable for each object. The last line is the last call."""
-    calls = [call for call in calls if call.route is calls[-1].route]
+    calls = [call for call in calls if call.channel is calls[-1].channel]
     names: list[str] = []
-    lines = _files(calls[-1].route.files)
+    lines = _files(calls[-1].channel.files)
     skipped = range(MAX_CALLS_SHOWN - 3, len(calls) - 3)
     for at, call in enumerate(calls):
         line = "" if at in skipped else call.text()

@@ -12,17 +12,17 @@ from fairmark.core.errors import GraderError
 from fairmark.core.names import folded
 from fairmark.runtime.arguments import pickled
 from fairmark.runtime.case import Call, Case, current
-from fairmark.runtime.channels import CallFailed, Route
+from fairmark.runtime.channels import CallFailed, Channel
 from fairmark.runtime.copies import Part, parts_of
 from fairmark.runtime.failure import Failure
-from fairmark.runtime.recorded import Taped
+from fairmark.runtime.recorded import Recorded
 from fairmark.runtime.replies import Reply, read_reply
 from fairmark.sandbox.inside import objects, operations
 from fairmark.sandbox.wire.kind import Garbled
 from fairmark.sandbox.wire.show import show, show_call
 from fairmark.submission.starter import Starter
 
-_OWN = frozenset(("_route", "_number", "_kinds", "_name", "_opaque", "_variable"))  # A handle's.
+_OWN = frozenset(("_channel", "_number", "_kinds", "_name", "_opaque", "_variable"))  # A handle's.
 
 
 class _StandIn:
@@ -37,8 +37,8 @@ class _StandIn:
 class Program(_StandIn):
     """The `student` and `reference` fixtures."""
 
-    def __init__(self, route: Route, starters: Sequence[Starter]) -> None:
-        self._route, self._starters = route, starters
+    def __init__(self, channel: Channel, starters: Sequence[Starter]) -> None:
+        self._channel, self._starters = channel, starters
 
     def __getattr__(self, name: str) -> "Function":
         if name.startswith("_"):
@@ -47,11 +47,11 @@ class Program(_StandIn):
             for starter in self._starters:
                 for known in starter.names:
                     if same(known) == same(name):
-                        return vars(self).setdefault(name, Function(self._route, starter.file, known))  # type: ignore[no-any-return]
+                        return vars(self).setdefault(name, Function(self._channel, starter.file, known))  # type: ignore[no-any-return]
         if (
-            isinstance(self._route, Taped) and not self._route.live
+            isinstance(self._channel, Recorded) and not self._channel.live
         ):  # A kit does not know the solution's helpers.
-            return Function(self._route, "", name)
+            return Function(self._channel, "", name)
         files = " or ".join(starter.file for starter in self._starters)
         raise GraderError(f"There is no function or class {name} in the starter {files}.")
 
@@ -59,23 +59,23 @@ class Program(_StandIn):
         starters = [starter for starter in self._starters if starter.file == file]
         if not starters:
             raise GraderError(f"{file} is not among the assignment's files.")
-        return Program(self._route, starters)
+        return Program(self._channel, starters)
 
 
 class Remote(_StandIn):
     """Something in a sandbox that can be called, or passed to a call."""
 
-    _route: Route
+    _channel: Channel
     _name: str
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         message = (operations.call, self, args, kwargs) if kwargs else (self, *args)
-        return perform(self._route, self._name, lambda: show_call(self, args, kwargs), message).value
+        return perform(self._channel, self._name, lambda: show_call(self, args, kwargs), message).value
 
 
 class Function(Remote):
-    def __init__(self, route: Route, file: str, name: str) -> None:
-        self._route, self._file, self._name = route, file, name
+    def __init__(self, channel: Channel, file: str, name: str) -> None:
+        self._channel, self._file, self._name = channel, file, name
 
     def __reduce__(self) -> tuple[Any, ...]:
         current().mentioned.append(self)
@@ -87,7 +87,7 @@ class Function(Remote):
 
 class Method(Remote):
     def __init__(self, owner: "Handle", name: str) -> None:
-        self._route, self._owner, self._name = owner._route, owner, f".{name}"
+        self._channel, self._owner, self._name = owner._channel, owner, f".{name}"
 
     def __reduce__(self) -> tuple[Any, ...]:
         return operations.member, (self._owner, self._name[1:])
@@ -97,8 +97,8 @@ class Method(Remote):
 
 
 class Handle(Remote):
-    def __init__(self, route: Route, number: int, kinds: list[str], opaque: bool) -> None:
-        self._route, self._number, self._kinds, self._name = route, number, kinds, "()"
+    def __init__(self, channel: Channel, number: int, kinds: list[str], opaque: bool) -> None:
+        self._channel, self._number, self._kinds, self._name = channel, number, kinds, "()"
         # Where a plain value is due, an object must not answer for one: its `startswith` could say anything.
         self._opaque = opaque
         self._variable = ""
@@ -107,7 +107,9 @@ class Handle(Remote):
         if name.startswith("_"):
             raise AttributeError(name)
         self._refuse_if_opaque()
-        call = perform(self._route, f".{name}", lambda: f"{self!r}.{name}", (operations.look_up, self, name))
+        call = perform(
+            self._channel, f".{name}", lambda: f"{self!r}.{name}", (operations.look_up, self, name)
+        )
         if self._found(call):
             return call.value
         return vars(self).setdefault(name, Method(self, name))
@@ -119,13 +121,13 @@ class Handle(Remote):
         vars(self).pop(name, None)
         shown = show(value)
         message = (objects.assign, self, name, value)
-        call = perform(self._route, "=", lambda: f"{self!r}.{name} = {shown}", message)
-        _watch(self._route, lambda: f"{self!r}.{name}", call.value, value)
+        call = perform(self._channel, "=", lambda: f"{self!r}.{name} = {shown}", message)
+        _watch(self._channel, lambda: f"{self!r}.{name}", call.value, value)
         call.verb, call.value = "set it to", value
 
     def __delattr__(self, name: str) -> None:
         vars(self).pop(name, None)
-        perform(self._route, "del", lambda: f"del {self!r}.{name}", (objects.remove, self, name))
+        perform(self._channel, "del", lambda: f"del {self!r}.{name}", (objects.remove, self, name))
 
     def __len__(self) -> Any:
         return self._apply(len, "len({})")
@@ -154,7 +156,7 @@ class Handle(Remote):
         method = f"__{function.__name__}__"
         if not self._opaque:
             message = (objects.apply, function, self, (method, *others), *args)
-            call = perform(self._route, method, lambda: text.format(repr(self), *map(show, args)), message)
+            call = perform(self._channel, method, lambda: text.format(repr(self), *map(show, args)), message)
             if self._found(call):
                 return call.value
             if function is next:
@@ -164,13 +166,13 @@ class Handle(Remote):
     def _found(self, call: Call) -> bool:
         """Whether the reply has an attribute or an item, which then becomes the call's value."""
         if type(call.value) is not list or len(call.value) not in (0, 2):
-            raise garbled(self._route, "it is not an attribute")
+            raise garbled(self._channel, "it is not an attribute")
         if not call.value:
-            if not self._route.is_reference:
+            if not self._channel.is_reference:
                 current().calls.pop()
             return False
         call.verb, (call.value, number) = "is", call.value
-        _watch(self._route, call.text, number, call.value)
+        _watch(self._channel, call.text, number, call.value)
         return True
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -196,14 +198,14 @@ class Handle(Remote):
 class _Copy:
     """The check's copy of something that an object holds, and the number of the original."""
 
-    def __init__(self, route: Route, text: Callable[[], str], number: int, value: object) -> None:
-        self.route, self.text, self.number, self.value = route, text, number, value
+    def __init__(self, channel: Channel, text: Callable[[], str], number: int, value: object) -> None:
+        self.channel, self.text, self.number, self.value = channel, text, number, value
         self.parts = list(parts_of(value))
 
     def send_changes(self) -> None:
         changes = [(part, change) for part in self.parts if (change := part.change())]
         for part, change in changes:
-            _perform(self.route, "=", self.describe(part), (objects.edit, self.number, part.path, *change))
+            _perform(self.channel, "=", self.describe(part), (objects.edit, self.number, part.path, *change))
         if changes:
             self.parts = list(parts_of(self.value))
 
@@ -217,26 +219,26 @@ def _copies(case: Case) -> list[_Copy]:
     return []
 
 
-def _watch(route: Route, text: Callable[[], str], number: object, value: object) -> None:
+def _watch(channel: Channel, text: Callable[[], str], number: object, value: object) -> None:
     if type(number) is not int:
-        raise garbled(route, "it is not an attribute")
-    if (copy := _Copy(route, text, number, value)).parts:
+        raise garbled(channel, "it is not an attribute")
+    if (copy := _Copy(channel, text, number, value)).parts:
         _copies(current()).append(copy)
 
 
-def perform(route: Route, name: str, text: Callable[[], str], message: tuple[Any, ...]) -> Call:
-    """Apply `message[0]` to the rest of `message` in the route's sandbox, after the check's changes."""
+def perform(channel: Channel, name: str, text: Callable[[], str], message: tuple[Any, ...]) -> Call:
+    """Apply `message[0]` to the rest of `message` in the channel's sandbox, after the check's changes."""
     case = current()
     if copies := _copies(case):
         mentioned, case.mentioned = case.mentioned, []
         for copy in copies:
-            if copy.route is route:
+            if copy.channel is channel:
                 copy.send_changes()
         case.mentioned = mentioned
-    return _perform(route, name, text, message)
+    return _perform(channel, name, text, message)
 
 
-def _perform(route: Route, name: str, text: Callable[[], str], message: tuple[Any, ...]) -> Call:
+def _perform(channel: Channel, name: str, text: Callable[[], str], message: tuple[Any, ...]) -> Call:
     case = current()
     data = pickled((message[0], message[1:]))
     mentioned, case.mentioned = case.mentioned, []
@@ -244,32 +246,32 @@ def _perform(route: Route, name: str, text: Callable[[], str], message: tuple[An
     for thing in mentioned:
         if isinstance(thing, Function):
             needs.append((thing._file, thing._name))
-        if thing._route.is_reference != route.is_reference or (
-            isinstance(thing, Handle) and thing._route is not route
+        if thing._channel.is_reference != channel.is_reference or (
+            isinstance(thing, Handle) and thing._channel is not channel
         ):
             raise TypeError(f"{thing!r} belongs to another program")
 
     handles: list[Handle] = []
 
     def make_handle(number: int, kinds: list[str]) -> Handle:
-        if not route.is_reference:
+        if not channel.is_reference:
             case.handled.add(name)
-        handles.append(Handle(route, number, kinds, opaque=True))  # So that no library uses it in decoding.
+        handles.append(Handle(channel, number, kinds, opaque=True))  # So that no library uses it in decoding.
         return handles[-1]
 
-    call = Call(name, text, route)
-    if not route.is_reference:
+    call = Call(name, text, channel)
+    if not channel.is_reference:
         case.calls.append(call)
     try:
-        reply = read_reply(route.exchange(data, needs, case), make_handle)
+        reply = read_reply(channel.exchange(data, needs, case), make_handle)
     except Garbled as error:
-        raise garbled(route, str(error)) from None
+        raise garbled(channel, str(error)) from None
     for handle in handles:
-        handle._opaque = name in case.plain and not route.is_reference
+        handle._opaque = name in case.plain and not channel.is_reference
     if reply.kind != "value":
-        raise _trouble(route, reply, name, case.target)
+        raise _trouble(channel, reply, name, case.target)
     call.value, call.printed = reply.body, reply.printed
-    if type(reply.seconds) is float and not route.is_reference:
+    if type(reply.seconds) is float and not channel.is_reference:
         case.seconds += reply.seconds
     return call
 
@@ -278,14 +280,14 @@ class NoSuchAttribute(AttributeError):
     pass
 
 
-def _trouble(route: Route, reply: Reply, name: str, target: str) -> BaseException:
+def _trouble(channel: Channel, reply: Reply, name: str, target: str) -> BaseException:
     if reply.kind == "absent" and name.startswith(".") and not target.endswith(name):
-        if not route.is_reference:
+        if not channel.is_reference:
             current().calls.pop()
         return NoSuchAttribute(f"it has no attribute {name[1:]}")  # So that `hasattr` works.
-    return route.trouble(reply)
+    return channel.trouble(reply)
 
 
-def garbled(route: Route, reason: str) -> Failure:
-    route.close()
+def garbled(channel: Channel, reason: str) -> Failure:
+    channel.close()
     return CallFailed(f"gave an answer that cannot be read: {reason}.", "raised")

@@ -1,4 +1,4 @@
-"""The route to the reference, whose answers are recorded once and replayed for every student."""
+"""The channel to the reference, whose answers are recorded once and replayed for every student."""
 
 import hashlib
 
@@ -11,7 +11,7 @@ from fairmark.runtime.replies import Reply
 from fairmark.runtime.runner import Files
 
 
-class Taped:
+class Recorded:
     """The reference. It runs only when a case asks what the recording does not hold."""
 
     is_reference = True
@@ -20,8 +20,8 @@ class Taped:
         self.live, self.files = live, files
         self.label = repr(sorted(files.items())).encode() if files else b""
 
-    def branch(self, files: Files, script: bool = False) -> "Taped":
-        return Taped(self.live and self.live.branch(files, script), files)
+    def branch(self, files: Files, script: bool = False) -> "Recorded":
+        return Recorded(self.live and self.live.branch(files, script), files)
 
     def close(self) -> None:
         if self.live:
@@ -38,8 +38,8 @@ class Taped:
         try:
             if case.played is None:  # The reference must first catch up with what was answered for it.
                 case.played = []
-                for route, earlier, its_needs in case.asked:
-                    route.exchange(earlier, its_needs, case)
+                for channel, earlier, its_needs in case.asked:
+                    channel.exchange(earlier, its_needs, case)
             reply = self.live.exchange(message, needs, case)
         except Failure as failure:
             raise ReferenceFailed(failure.message) from None

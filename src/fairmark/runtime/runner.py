@@ -43,14 +43,14 @@ class Box:
     line: tuple[str, int] = ("", 0)  # Where it was when its time ran out.
 
 
-class Host:
+class Runner:
     def __init__(self, launcher: Launcher, package: Package, settings: Settings) -> None:
         self.launcher, self.package, self.settings = launcher, package, settings
         self.skips: dict[int, str] = {}  # Statement: what it did when the file was loaded.
         self.remarks: dict[int, str] = {}  # Statement: what the student is told of it.
         self.cut: set[int] = set()
         self.cuts = 0
-        self.discreet = (
+        self.in_hidden_checks = (
             False  # From the first hidden check on, what the code does could spell out its inputs.
         )
         self.machine_fault = ""  # Once a file has loaded amiss through the machine's fault, nothing counts.
@@ -92,8 +92,8 @@ class Host:
         box.loaded.add(source)
 
     def skip(self, statement: int, what: str) -> None:
-        self.skips.setdefault(statement, "failed" if self.discreet else what)
-        if not self.discreet:
+        self.skips.setdefault(statement, "failed" if self.in_hidden_checks else what)
+        if not self.in_hidden_checks:
             self.remarks[statement] = f"{self.skips[statement]}; the line was skipped"
         self.machine_fault = self.machine_fault or self.full_disk(what)
 
@@ -137,7 +137,7 @@ class Host:
         if news.kind == "skipped":
             self.skip(at, what_it_did(*news.body[1:]))
         elif news.kind == "printed":
-            if not self.discreet:
+            if not self.in_hidden_checks:
                 self.remarks.setdefault(at, "prints when the file is loaded; that costs no points")
         else:
             box.statement, budget = at, box.sandbox.budget

@@ -30,10 +30,10 @@ class Bench:
 
     def each(self, title: str, work: Callable[[Item], Value], items: Sequence[Item]) -> list[Value]:
         """`work` on each item, in parallel. What a worker learns of stray checks is kept."""
-        strays = self.grader.setting.strays
+        strays = self.grader.context.varying
 
         def job(at: int) -> tuple[Value, set[str]]:
-            return work(items[at]), self.grader.setting.strays
+            return work(items[at]), self.grader.context.varying
 
         values = {}
         with Progress() as progress:

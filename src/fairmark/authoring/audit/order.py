@@ -11,7 +11,7 @@ from fairmark.grading.grader import Grader
 from fairmark.runtime.case import Case
 from fairmark.runtime.channels import Live, Needs
 from fairmark.runtime.proxies import Program
-from fairmark.runtime.runner import Files, Host
+from fairmark.runtime.runner import Files, Runner
 
 Dialogue = list[tuple[Files, bytes, bytes]]  # For each call: the folder's files, the request, the reply.
 
@@ -21,13 +21,13 @@ class _Witness(Live):
     no part in any difference."""
 
     def __init__(
-        self, host: Host, files: Files, script: bool, now: Dialogue, before: Dialogue | None
+        self, runner: Runner, files: Files, script: bool, now: Dialogue, before: Dialogue | None
     ) -> None:
-        super().__init__(host, files, script=script)
+        super().__init__(runner, files, script=script)
         self.now, self.before = now, before
 
     def branch(self, files: Files, script: bool = False) -> "_Witness":
-        return _Witness(self.host, files, script, self.now, self.before)
+        return _Witness(self.runner, files, script, self.now, self.before)
 
     def exchange(self, message: bytes, needs: Needs, case: Case) -> bytes:
         if self.before is None:
@@ -57,14 +57,14 @@ def _dialogues(grader: Grader, ids: list[str], before: dict[str, Dialogue]) -> I
     """Run these checks on the solution, with the graders' modules loaded anew."""
     forget_modules(grader.assignment)
     checks = {check.id: check for check in collect(grader.assignment, grader.starters)}
-    setting = replace(grader.setting, fixtures={}, strays=set())
-    assert setting.solution
+    context = replace(grader.context, fixtures={}, varying=set())
+    assert context.solution
     for name in ids:
         now: Dialogue = []
-        with Attempt(setting, setting.solution) as attempt:
-            attempt.student = _Witness(attempt.host, {}, False, now, before.get(name))
-            attempt.fixtures["student"] = Program(attempt.student, setting.starters)
-            record = grader.recording[name]
+        with Attempt(context, context.solution) as attempt:
+            attempt.student = _Witness(attempt.runner, {}, False, now, before.get(name))
+            attempt.fixtures["student"] = Program(attempt.student, context.starters)
+            record = grader.recorder.recording[name]
             try:
                 attempt.sweep(checks[name], record, range(len(record.cases)))
             except GraderError as error:

@@ -13,7 +13,7 @@ from fairmark.grading.provenance import files_in
 from fairmark.runtime.case import Case
 from fairmark.runtime.channels import CallFailed, Live, Needs
 from fairmark.runtime.proxies import Program
-from fairmark.runtime.runner import Files, Host
+from fairmark.runtime.runner import Files, Runner
 from fairmark.submission.files import Submission
 from fairmark.submission.package import Package
 from fairmark.submission.samples import reference_submission, stub_submission
@@ -30,14 +30,14 @@ class Memory:
 class _Memoriser(Live):
     """While `learning`, it notes the program's replies. After that it has no program, only the notes."""
 
-    def __init__(self, host: Host, files: Files, script: bool, memory: Memory, learning: bool) -> None:
-        super().__init__(host, files, script=script)
+    def __init__(self, runner: Runner, files: Files, script: bool, memory: Memory, learning: bool) -> None:
+        super().__init__(runner, files, script=script)
         self.memory, self.learning = memory, learning
         self.folder = _digest(repr(sorted(files.items())).encode())
         self.history, self.history_of = self.folder, object()
 
     def branch(self, files: Files, script: bool = False) -> "_Memoriser":
-        return _Memoriser(self.host, files, script, self.memory, self.learning)
+        return _Memoriser(self.runner, files, script, self.memory, self.learning)
 
     def exchange(self, message: bytes, needs: Needs, case: Case) -> bytes:
         call = _digest(message)
@@ -83,11 +83,11 @@ def replay(grader: Grader, memory: Memory) -> dict[str, float]:
 
 
 def _score(grader: Grader, check: Check, package: Package, memory: Memory, learning: bool) -> float:
-    record = grader.record(check)
+    record = grader.recorder.record(check)
     if record.problem:  # Other findings report a check that is broken.
         return 0
-    with Attempt(replace(grader.setting, strays=set()), package) as attempt:
-        attempt.student = _Memoriser(attempt.host, {}, False, memory, learning)
+    with Attempt(replace(grader.context, varying=set()), package) as attempt:
+        attempt.student = _Memoriser(attempt.runner, {}, False, memory, learning)
         attempt.fixtures["student"] = Program(attempt.student, grader.starters)
         try:
             return attempt.sweep(check, record, range(len(record.cases))).score

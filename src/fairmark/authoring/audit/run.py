@@ -20,7 +20,7 @@ from fairmark.authoring.build import stale_files
 from fairmark.core.course import Assignment
 from fairmark.core.errors import FairmarkError
 from fairmark.core.text import exact_sum, number, plural
-from fairmark.grading.cache import user_shelf
+from fairmark.grading.cache import user_cache
 from fairmark.grading.grader import Grader
 from fairmark.submission.samples import reference_submission, stub_submission
 
@@ -42,7 +42,7 @@ def audit(assignment: Assignment, options: Options) -> Iterator[Finding]:
         problems = [f"{name} is out of date. Run `fairmark build {assignment.name}`." for name in stale]
         yield Finding("Stubs and golden files are fresh.", problems)
     memory = None
-    with Grader(assignment, options.seeds[0], confine=None, cache=user_shelf()) as grader:
+    with Grader(assignment, options.seeds[0], confine=None, cache=user_cache()) as grader:
         yield _points(grader)
         grader.prepare(jobs=options.jobs)
         found = [
@@ -110,7 +110,7 @@ def _strays(grader: Grader) -> Finding:
         f"{check.id} asks the reference something that depends on the student's code, or on chance. "
         "A kit has only the recorded answers, so ask the same each time, or hide the check."
         for check in grader.checks
-        if check.id in grader.setting.strays and not check.hidden
+        if check.id in grader.context.varying and not check.hidden
     ]
     return Finding("Public checks need only the recorded answers.", problems)
 

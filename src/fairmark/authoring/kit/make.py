@@ -116,7 +116,7 @@ def _record(assignment: Assignment, checks: Sequence[Check], draft: Path) -> byt
             rehearse(grader)
             _require_unsolved(grader)
             _require_no_strays(grader)
-            return dump_recording(_anonymous(grader.recording))
+            return dump_recording(_anonymous(grader.recorder.recording))
     except GraderError as error:
         problem = str(error).replace(str(draft), str(assignment.root))
         if "FileNotFoundError" in problem:
@@ -148,7 +148,7 @@ def _require_no_strays(grader: Grader) -> None:
     for sample in correct_samples(grader.assignment):
         grader.grade(sample.submission, lambda check: "reference" in check.wants)
     for check in grader.checks:
-        if check.id in grader.setting.strays:
+        if check.id in grader.context.varying:
             raise GraderError(
                 f"{check.place}: what {check.id} asks the reference depends on what the student's code "
                 "returned, and a kit has only recorded answers. Ask the reference first, or make the check "
