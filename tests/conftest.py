@@ -12,9 +12,17 @@ from fairmark.cli import STEADY_ENVIRONMENT
 from fairmark.core.course import Course
 from fairmark.grading.grader import Grader
 from fairmark.submission.samples import patched, reference_submission
+from fairmark.views.wording import worded
 
 ROOT = Path(__file__).parent.parent
 TOY = ROOT / "tests" / "toy_course"
+
+
+class WordedGrader(Grader):
+    """Gives results as they are stored, with each failure in words."""
+
+    def grade(self, *args, **options):
+        return worded(super().grade(*args, **options))
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -81,5 +89,5 @@ def check_toy(fairmark, tmp_path):
 @pytest.fixture(scope="module")
 def toy_grader():
     """The toy assignment's grader, in this process: much quicker than the command."""
-    with Grader(Course(TOY).assignment("toy"), 0, confine=None) as grader:
+    with WordedGrader(Course(TOY).assignment("toy"), 0, confine=None) as grader:
         yield grader

@@ -3,10 +3,9 @@
 from contextlib import ExitStack, contextmanager
 from functools import cache
 
-from conftest import ROOT
+from conftest import ROOT, WordedGrader
 
 from fairmark.core.course import Course
-from fairmark.grading.grader import Grader
 
 
 @contextmanager
@@ -15,6 +14,6 @@ def our_graders():
     with ExitStack() as stack:
         yield cache(
             lambda name: stack.enter_context(
-                Grader(Course(ROOT).assignment(name), 3, confine=None, hints=False)
+                WordedGrader(Course(ROOT).assignment(name), 3, confine=None, hints=False)
             )
         )

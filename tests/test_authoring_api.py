@@ -6,11 +6,10 @@ import textwrap
 from contextlib import ExitStack
 
 import pytest
-from conftest import ROOT
+from conftest import ROOT, WordedGrader
 
 from fairmark.core.course import Course
 from fairmark.core.errors import GraderError
-from fairmark.grading.grader import Grader
 from fairmark.grading.pool import run_parallel
 from fairmark.submission.files import Submission
 from fairmark.submission.samples import patched, reference_submission
@@ -38,7 +37,7 @@ def course(tmp_path):
                 (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
                 (tmp_path / name).write_text(text)
             assignment = Course(tmp_path).assignment("mini")
-            grader = stack.enter_context(Grader(assignment, 0, confine=None, **options))
+            grader = stack.enter_context(WordedGrader(assignment, 0, confine=None, **options))
 
             def grade(patch="", files=None):
                 submission = patched(reference_submission(assignment), textwrap.dedent(patch))

@@ -12,13 +12,13 @@ import sys
 from pathlib import Path
 
 import pytest
+from conftest import WordedGrader
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.metrics import f1_score, precision_recall_fscore_support
 from sklearn.naive_bayes import MultinomialNB
 
 from fairmark.core.course import Course
 from fairmark.grading.cache import user_cache
-from fairmark.grading.grader import Grader
 from fairmark.sandbox.host.provided import copy_provided
 from fairmark.submission.samples import correct_samples, mistake_samples, patched, reference_submission
 
@@ -50,7 +50,7 @@ def reviews(tmp_path):
 @pytest.fixture(scope="module")
 def failures():
     """Gives the names of the checks that a submission fails, among those of these targets."""
-    with Grader(BAYES, 0, confine=None, cache=user_cache()) as grader:
+    with WordedGrader(BAYES, 0, confine=None, cache=user_cache()) as grader:
 
         def grade(submission, *targets):
             result = grader.grade(submission, only=lambda check: check.target.endswith(targets))

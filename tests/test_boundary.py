@@ -12,13 +12,13 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 from scipy import sparse
 
-from fairmark.runtime.replies import read_reply
 from fairmark.sandbox.wire import decode as decoder
 from fairmark.sandbox.wire.compare import Comparison
 from fairmark.sandbox.wire.decode import decode
 from fairmark.sandbox.wire.encode import Encoder
 from fairmark.sandbox.wire.kind import MAX_BYTES, Garbled, TooLarge
 from fairmark.sandbox.wire.kinds import BY_TAG
+from fairmark.sandbox.wire.messages import unpack
 from fairmark.sandbox.wire.show import show
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=200)
@@ -219,14 +219,15 @@ def test_keys_that_collide_are_refused(monkeypatch):
 @pytest.mark.parametrize(
     "reply",
     [
-        '"value"',
-        '["value",1,""]',
-        '["passed",1,"",0]',
-        '["raised",["a"],"",0]',
-        '[[],1,"",0]',
-        '["value",1,2,0]',
+        'Returned "value"',
+        'Returned [1,""]',
+        'Passed [1,"",0.0]',
+        'Raised ["a"]',
+        '[[],1,"",0.0]',
+        "Returned [1,2,0.0]",
+        "Loading [true]",
     ],
 )
 def test_a_reply_of_another_form_is_refused(reply):
     with pytest.raises(Garbled):
-        read_reply(reply.encode())
+        unpack(reply.encode())

@@ -3,9 +3,9 @@
 from textwrap import dedent
 
 import pytest
+from conftest import WordedGrader
 
 from fairmark.core.course import Course
-from fairmark.grading.grader import Grader
 from fairmark.submission.samples import patched, reference_submission
 
 SOLUTION = """
@@ -86,7 +86,7 @@ def judge(tmp_path_factory):
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).write_text(text)
     assignment = Course(root).assignment("dice")
-    with Grader(assignment, 0, confine=None) as grader:
+    with WordedGrader(assignment, 0, confine=None) as grader:
 
         def run(name, patch=""):
             submission = patched(reference_submission(assignment), dedent(patch))

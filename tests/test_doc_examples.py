@@ -8,12 +8,11 @@ from pathlib import Path
 
 import pytest
 from autograders import Autograder
-from conftest import ROOT, TOY
+from conftest import ROOT, TOY, WordedGrader
 from leaks import leaks
 
 from fairmark.authoring.kit.make import make_kit
 from fairmark.core.course import Course
-from fairmark.grading.grader import Grader
 from fairmark.submission.samples import mistake_samples, patched, reference_submission
 
 pytestmark = pytest.mark.slow
@@ -129,7 +128,7 @@ def test_the_reference_page(tmp_path):
         write(tmp_path / name, text)
     assignment = Course(tmp_path).assignment("markov")
     reference, [sample] = reference_submission(assignment), mistake_samples(assignment)
-    with Grader(assignment, 0, confine=None) as grader:
+    with WordedGrader(assignment, 0, confine=None) as grader:
         assert grader.grade(reference).score == 100
         assert grader.grade(patched(reference, "def mean(values):\n    return values[0]")).score == 96
         assert grader.grade(sample.submission).checks[1].hint == "Which word follows the last one?"

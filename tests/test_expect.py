@@ -6,7 +6,11 @@ import pytest
 from scipy import sparse
 
 from fairmark import Failure, expect, expect_output, expect_score
+from fairmark.runtime.case import Case, Replay
+from fairmark.runtime.faults import fault_of
+from fairmark.sandbox.host.process import Budget
 from fairmark.sandbox.wire.show import show
+from fairmark.views.wording import describe
 
 WIDE = np.arange(6.0).reshape(2, 3)
 SQUARE = np.arange(4.0).reshape(2, 2)
@@ -17,7 +21,7 @@ def complaint(function, *args, **options):
     try:
         function(*args, **options)
     except Failure as failure:
-        return failure.message
+        return describe(fault_of(Case((), Budget(1), Replay([]), frozenset(), "", "-"), failure).detail)
     return None
 
 
@@ -81,7 +85,7 @@ def test_options():
     assert complaint(expect, 0.01, 0, abs=0.02) is None
     assert complaint(expect, [2, 1], [1, 2], key=sorted) is None
     assert complaint(expect, 14, 15, 14) is None
-    assert complaint(expect, 13, 15, 14) == "; expected 15 or 14."
+    assert complaint(expect, 13, 15, 14) == "The result is 13; expected 15 or 14."
     assert complaint(expect, 4, 3, what="the number of words") == "The number of words is 4; expected 3."
     assert "Got None" in complaint(expect, None, [1, 2], key=sorted)
     assert "61" not in complaint(expect, [60], [61], secret=True)

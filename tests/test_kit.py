@@ -10,14 +10,13 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from conftest import ROOT, TOY
+from conftest import ROOT, TOY, WordedGrader
 from leaks import leaks, secrets
 
 from fairmark.authoring.build import build
 from fairmark.authoring.kit.make import make_kit
 from fairmark.core.course import Course
 from fairmark.core.errors import FairmarkError
-from fairmark.grading.grader import Grader
 from fairmark.grading.records import dump_recording, load_recording
 from fairmark.submission.samples import mistake_samples, reference_submission
 
@@ -115,7 +114,7 @@ def test_the_command_gives_the_same_feedback_in_kit_and_course(kit, check_toy, t
 
 
 def feedback(assignment, programs):
-    with Grader(assignment, 0, confine=None) as grader:
+    with WordedGrader(assignment, 0, confine=None) as grader:
         for submission, target in programs:
             result = grader.grade(submission, lambda c, t=target: not c.hidden and t in (c.target, None))
             yield [
@@ -187,7 +186,7 @@ def test_the_search_finds_planted_leaks(kit, toy, plant):
 
 def test_the_search_finds_names_helpers_and_files(kit, toy_grader):
     toy_grader.prepare()
-    (kit / RECORDING).write_bytes(dump_recording(toy_grader.recording))
+    (kit / RECORDING).write_bytes(dump_recording(toy_grader.recorder.recording))
     (kit / RECORDING).with_name("spare.py").write_text("def answer():\n    return 42\n")
     (kit / "toy.pyc").touch()
     found = {kind for kind, _ in leaks(toy_grader.assignment, kit)}

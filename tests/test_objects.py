@@ -8,9 +8,9 @@ import pytest
 from test_authoring_api import course  # noqa: F401
 
 from fairmark.core.errors import GraderError
-from fairmark.runtime.case import Case
-from fairmark.runtime.recorded import Taped
-from fairmark.sandbox.host.process import Budget, request
+from fairmark.runtime.case import Case, Replay
+from fairmark.runtime.recorded import Recorded
+from fairmark.sandbox.host.process import Budget, pickled_call
 from fairmark.sandbox.inside import draws, operations
 
 # ruff: noqa: F811
@@ -146,9 +146,9 @@ WIDE = np.linspace(0, 1, 1000)
 )
 def test_a_kit_replays_only_within_rounding(recorded, close, other):
     def ask(live, tape, argument):
-        case = Case((), Budget(1), tape, frozenset(), "", "")
-        message = request(operations.call, pickle.loads, (argument,), {})
-        return Taped(live, {}).exchange(message, [], case), case.played
+        case = Case((), Budget(1), Replay(tape), frozenset(), "", "")
+        message = pickled_call(operations.call, pickle.loads, (argument,), {})
+        return Recorded(live, {}).exchange(message, [], case), case.replay.new_tape
 
     _, tape = ask(Answering(), [], recorded)
     assert ask(None, tape, close)[0] == b"answer"

@@ -3,11 +3,11 @@
 import re
 
 import pytest
+from conftest import WordedGrader
 
 from fairmark.authoring.rehearsal import rehearse
 from fairmark.core.course import Course
 from fairmark.core.errors import FairmarkError
-from fairmark.grading.grader import Grader
 
 FILES = {
     "graders/a/assignment.toml": """\
@@ -114,7 +114,7 @@ def rehearse_course(root, files):
     for name, text in files.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).write_text(text, encoding="utf-8")
-    with Grader(Course(root).assignment("a"), 0, confine=False) as grader:
+    with WordedGrader(Course(root).assignment("a"), 0, confine=False) as grader:
         rehearse(grader)
         return grader.checks
 

@@ -11,9 +11,9 @@ import time
 
 import psutil
 import pytest
+from conftest import WordedGrader
 
 from fairmark.core.course import Course
-from fairmark.grading.grader import Grader
 from fairmark.submission.samples import patched, reference_submission
 
 READS_A_FILE = '''
@@ -49,7 +49,7 @@ def verdict(grader, name, patch=""):
 
 @pytest.mark.parametrize("block", ["contextlib.nullcontext()", "part(0, 'A part')"])
 def test_a_file_that_goes_missing_after_recording_is_our_fault(toy, block):
-    with Grader(add_checks(toy, block), 0, confine=None, hints=False) as grader:
+    with WordedGrader(add_checks(toy, block), 0, confine=None, hints=False) as grader:
         assert verdict(grader, "test_file").verdict == "passed"
         (toy / "data/shared/number.txt").unlink()
         check = verdict(grader, "test_file")

@@ -1,6 +1,5 @@
 """Coverage-guided fuzzing of the decoder of the sandbox's replies: `tox -e fuzz`."""
 
-import json
 import sys
 import tempfile
 from collections import deque
@@ -16,10 +15,10 @@ import pandas as pd
 from scipy import sparse
 
 with atheris.instrument_imports(include=["fairmark"]):
-    from fairmark.runtime.replies import read_reply
     from fairmark.sandbox.wire.compare import Comparison
     from fairmark.sandbox.wire.encode import Encoder
     from fairmark.sandbox.wire.kind import Garbled
+    from fairmark.sandbox.wire.messages import Returned, pack, unpack
     from fairmark.sandbox.wire.show import show
 
 GENUINE = [
@@ -42,7 +41,7 @@ GENUINE = [
 def examine(data: bytes) -> None:
     """Anything but a value or `Garbled` is a crash, as is taking too much time or memory."""
     with suppress(Garbled):
-        value = read_reply(data).body
+        value = unpack(data)[0]
         show(value)
         for expected in (np.eye(2), GENUINE[5], {"a": [1.0]}):
             Comparison(1e-9, 0).difference(value, expected)
@@ -50,7 +49,7 @@ def examine(data: bytes) -> None:
 
 with tempfile.TemporaryDirectory() as corpus:
     for number, value in enumerate(GENUINE):
-        Path(corpus, str(number)).write_text(json.dumps(["value", Encoder(id).encode(value), "", 0]))
+        Path(corpus, str(number)).write_bytes(pack(Returned(Encoder(id).encode(value), "", 0.0)))
     options = ["-max_total_time=120", "-timeout=10", "-rss_limit_mb=1000"]
     atheris.Setup([sys.argv[0], corpus, *options, *sys.argv[1:]], examine)
     atheris.Fuzz()

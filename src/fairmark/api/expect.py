@@ -25,7 +25,6 @@ def expect(
     """Fail the check unless `got` equals one of the `expected` values."""
     if not expected:
         raise GraderError("expect() needs the value that is expected.")
-    wanted = "not what was expected" if secret else ""
     comparison = Comparison(rel, abs)
     targets = [key(value) for value in expected] if key else expected
     try:
@@ -40,11 +39,13 @@ def expect(
         found = differences[0] if not key else comparison.difference(got, expected[0])
         if key and found and (found.path or type(got) is type(expected[0])) and found != differences[0]:
             found = None
-    wanted = wanted or "expected " + " or ".join(dict.fromkeys(map(show, expected)))
-    detail = f"\n{found}" if found and found.telling and not secret and len(expected) == 1 else ""
-    if what:
-        raise Failure(f"{what[0].upper()}{what[1:]} is {show(got)}; {wanted}.{detail}", evidence=keyed)
-    raise Failure(f"; {wanted}.{detail}", evidence=keyed, subject=got)
+    raise Failure(
+        evidence=keyed,
+        subject=got,
+        what=what or "",
+        expected="" if secret else " or ".join(dict.fromkeys(map(show, expected))),
+        difference=str(found) if found and found.telling and not secret and len(expected) == 1 else "",
+    )
 
 
 def expect_output(got: str, expected: str, *, rel: float = 1e-9) -> None:

@@ -138,7 +138,7 @@ def plot_of(value: object) -> Plot:
         first = first[0]
     reply = inside(first, figures.read) if isinstance(first, Remote) else None
     if reply is None:
-        raise Failure("; expected a Matplotlib figure.", subject=value, evidence=type(value).__name__)
+        raise Failure(expected="a Matplotlib figure", subject=value, evidence=type(value).__name__)
     if not _is_sound(reply):
         raise Failure(f"The figure could not be read. At most {MAX_PARTS:,} lines or scatters can be.")
     keep_figure(reply["picture"])

@@ -29,7 +29,7 @@ class Split(NamedTuple):
         import numpy as np
 
         def refuse(problem: str, evidence: str) -> Failure:
-            return Failure(f"; expected {problem}.", subject=predictions, evidence=evidence)
+            return Failure(expected=problem, subject=predictions, evidence=evidence)
 
         truth = list(self.test_labels)
         given = np.asarray(predictions, dtype=object)

@@ -7,14 +7,16 @@ from typing import Any
 
 from fairmark.core.errors import GraderError
 from fairmark.core.names import folded
+from fairmark.core.text import decode
 from fairmark.runtime.arguments import pickled
-from fairmark.runtime.case import current
-from fairmark.runtime.channels import Channel, Live, Unavailable
+from fairmark.runtime.case import Channel, Files, current
+from fairmark.runtime.channels import Live
+from fairmark.runtime.failure import Unavailable
 from fairmark.runtime.proxies import Function, Handle, Program, Remote, garbled, perform
-from fairmark.runtime.replies import has_form, is_error, what_it_did
-from fairmark.runtime.runner import Files
+from fairmark.runtime.troubles import what_it_did
 from fairmark.sandbox.inside import operations
 from fairmark.sandbox.inside.draws import copier, repeat
+from fairmark.sandbox.wire.messages import Raised, fits
 from fairmark.sandbox.wire.show import ARGUMENT_LIMIT, kind_of, show, show_call
 
 
@@ -45,7 +47,7 @@ class Draws:
         self.taken = 0
 
     def take(self, count: int) -> list[Any]:
-        function, args, calls = self.function, self.args, current().calls
+        function, args, calls = self.function, self.args, current().log.calls
         arguments, values = _Arguments(pickled(args, for_draws=True)), list[Any]()
         while len(values) < count:  # Long draws come in several replies.
             if calls and self.taken and calls[-1].text == self.text:
@@ -91,7 +93,7 @@ def observe(function: Callable[..., Any], *args: Any, catch: bool = False, stdin
     given = stdin and f"  # given the input {show(stdin, ARGUMENT_LIMIT // 2)}"
     call = perform(remote._channel, remote._name, lambda: show_call(remote, args, {}) + given, message)
     seen = call.value
-    if type(seen) is not list or not has_form(seen[1:], [str, bool, dict, str]):
+    if type(seen) is not list or not fits(seen[1:], [str, bool, dict, str]):
         raise garbled(remote._channel, "it is not an observation")
     call.value = seen[0]
     if seen[0] is None and seen[1].strip():  # Whether it should have is for the check to say.
@@ -123,8 +125,9 @@ def run(program: Program, file: str, stdin: str = "", files: Files | None = None
     if type(call.value) is not tuple or list(map(type, call.value[:1])) != [str]:
         raise garbled(channel, "it is not a program's output")
     printed: str = call.value[0]
-    if is_error(error := call.value[-1]):
-        call.remark = f"Line {error[3]} {what_it_did(*error[:2])}."
+    if fits(call.value[-1], list(Raised.__annotations__.values())):
+        raised = Raised(*call.value[-1])
+        call.remark = f"Line {raised.line} {what_it_did(raised.error, raised.text)}."
     call.verb, call.value = "printed", printed
     return printed
 
@@ -141,10 +144,7 @@ def submitted(student: Program, name: str) -> str:
     path = min(paths, key=lambda path: (path != package.root + name, path.count("/"), path))
     if path not in package.sources:
         package.sources.append(path)
-    from bs4.dammit import UnicodeDammit  # PowerShell's `>` writes UTF-16.
-
-    text = UnicodeDammit(package.submission.files[path], user_encodings=["utf-8"]).unicode_markup or ""
-    return text.replace("\r\n", "\n")
+    return decode(package.submission.files[path]).text.replace("\r\n", "\n")
 
 
 def is_a(value: object, kind: str) -> bool:
@@ -177,7 +177,7 @@ def names_used(function: Callable[..., Any]) -> set[str]:
 
 def inside(subject: Remote, function: Callable[..., Any], *args: Any) -> Any:
     """Apply one of the sandbox's own functions to something there. It is shown only if it fails."""
-    calls = current().calls
+    calls = current().log.calls
     message = (function, subject, *args)
     call = perform(subject._channel, function.__name__, lambda: f"Examining {subject!r}", message)
     if calls and calls[-1] is call:

@@ -9,7 +9,7 @@ from typing import Any
 from fairmark.api.programs import Draws
 from fairmark.core.errors import GraderError
 from fairmark.runtime.failure import Failure
-from fairmark.runtime.replies import error_text
+from fairmark.runtime.troubles import error_text
 from fairmark.sandbox.wire.kind import library_type
 from fairmark.sandbox.wire.show import kind_of, show
 

@@ -5,12 +5,10 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NoReturn, TypeVar
 
-import pytest
-
 from fairmark.core.errors import GraderError
 from fairmark.runtime.case import current
 from fairmark.runtime.failure import Failure
-from fairmark.runtime.faults import FAULTS, explain
+from fairmark.runtime.faults import fault_of, is_fault
 
 # A correct submission fails with probability at most the product of these two: 1e-9.
 FALSE_ALARM = 1e-13
@@ -33,6 +31,8 @@ def check(
     seconds: float | None = None,
 ) -> Callable[[Test], Test]:
     """Mark a test as a check of `target`: a function, a `Class.method` or a file."""
+    import pytest
+
     marker = pytest.mark.check(
         target, points=points, hidden=hidden, extra=extra, manual=manual, needs=needs, seconds=seconds
     )
@@ -45,36 +45,35 @@ def part(points: float, title: str) -> Iterator[None]:
     case = current()
     try:
         yield
-    except GraderError:
-        raise
-    except FAULTS as error:
-        fault = explain(case, error)
-        case.faults.append(fault._replace(part=title))
-        case.errors.append(error)
-        case.parts_failed.append(points)
+    except BaseException as error:
+        if isinstance(error, GraderError) or not is_fault(error):
+            raise
+        fault = fault_of(case, error)
+        fault.detail.part, fault.detail.lost = title, points
+        case.card.faults.append(fault)
     else:
-        case.parts_passed.append(points)
+        case.card.parts_passed.append(points)
 
 
 def leaderboard(name: str, value: float) -> None:
     """Record a number for the class report. Higher is better."""
     if math.isfinite(value):
-        current().leaderboard[name] = float(value)
+        current().card.leaderboard[name] = float(value)
 
 
 def hold_for_review(reason: str) -> NoReturn:
     """Fail the check, and keep the grade from being final until a person looks. Only staff see `reason`."""
-    current().held.append(reason)
+    current().card.held.append(reason)
     raise Failure("A person will look at this part before it earns points.")
 
 
 def keep_figure(png: bytes) -> None:
-    figures = current().figures
+    figures = current().card.figures
     if png.startswith(b"\x89PNG\r\n\x1a\n") and len(png) <= MAX_FIGURE_BYTES and len(figures) < MAX_FIGURES:
         figures.append(png)
 
 
 def error_budget() -> float:
     """The chance with which one statistical test may fail a correct program."""
-    current().statistical_tests += 1
+    current().card.statistical_tests += 1
     return FALSE_ALARM

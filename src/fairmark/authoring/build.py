@@ -15,7 +15,7 @@ from fairmark.core.course import Assignment
 from fairmark.core.errors import GraderError
 from fairmark.grading.collect import describe_course_error, forget_modules
 from fairmark.grading.grader import Grader
-from fairmark.runtime import case as cases
+from fairmark.runtime.case import Case, Replay
 from fairmark.runtime.channels import REFERENCE_SECONDS, Live
 from fairmark.runtime.failure import Failure
 from fairmark.runtime.proxies import Program
@@ -97,13 +97,11 @@ def _derived(assignment: Assignment) -> Iterator[tuple[Path, bytes]]:
     script = assignment.graders / "build.py"
     if not script.is_file():
         return
-    case = cases.Case((0,), Budget(10 * REFERENCE_SECONDS), [], frozenset(), "", str(assignment.graders))
+    case = Case((0,), Budget(10 * REFERENCE_SECONDS), Replay([]), frozenset(), "", str(assignment.graders))
     with ExitStack() as stack:
         stack.callback(forget_modules, assignment)
         sys.path[:0] = [str(assignment.graders), str(assignment.graders.parent)]
-        cases.running.append(case)
-        stack.callback(cases.running.remove, case)
-        stack.callback(case.close)
+        stack.enter_context(case)
         try:
             reference = _LateProgram(assignment, stack)
             for name, content in runpy.run_path(str(script))["build"](assignment.root, reference):

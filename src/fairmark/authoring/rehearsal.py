@@ -3,12 +3,13 @@
 from fairmark.core.errors import GraderError
 from fairmark.grading.grader import Grader
 from fairmark.submission.samples import reference_submission
+from fairmark.views.wording import message
 
 
 def rehearse(grader: Grader) -> None:
     result = grader.grade(reference_submission(grader.assignment))
     for check, outcome in zip(grader.checks, result.checks, strict=True):
         if outcome.verdict == "grader_error":
-            raise GraderError(outcome.message)
+            raise GraderError(message(outcome))
         if outcome.verdict not in ("passed", "manual"):
-            raise GraderError(f"{check.place}: the reference fails this check. {outcome.message}")
+            raise GraderError(f"{check.place}: the reference fails this check. {message(outcome)}")

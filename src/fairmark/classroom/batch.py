@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from fairmark.classroom.folder import Outline, OutputFolder, open_folder
@@ -81,7 +82,7 @@ def _grade_class(
         folder.keep_outline(outline)
         return outline
 
-    provenance = grader.provenance
+    provenance = grader.provenance.of(grader.seed)
     known = folder.outline(provenance)
     outline = known or prepare()
     roll = Roll(
@@ -94,7 +95,13 @@ def _grade_class(
         late=late,
     )
     run = Run(
-        folder, download, roll, list(settings.provides), grader.provenance_now, previous, options.drop_absent
+        folder,
+        download,
+        roll,
+        list(settings.provides),
+        partial(grader.provenance.now, grader.seed),
+        previous,
+        options.drop_absent,
     )
     if pending := run.survey(is_first=known is None):
         if known is not None:
@@ -128,7 +135,9 @@ def _on_cluster(
     from fairmark.classroom.cluster.worker import Job
     from fairmark.grading.portable import pack
 
-    return on_cluster(run, pending, address, Job(pack(grader), grader.provenance, confine), progress.say)
+    return on_cluster(
+        run, pending, address, Job(pack(grader), grader.provenance.of(grader.seed), confine), progress.say
+    )
 
 
 def _previous_roll(folder: OutputFolder) -> Roll | None:

@@ -18,6 +18,7 @@ from fairmark.gradebook.mark_history import HISTORY
 from fairmark.gradebook.roster import REMOVED, RESULTS, ROLL, Check, ManualCheck
 from fairmark.gradebook.table import GRADES
 from fairmark.submission.files import read_file
+from fairmark.views.wording import worded
 
 RUN, REPORT, STATE = "run.json", "report.html", ".fairmark"
 SEED_BITS = 53  # The most that every reader of JSON keeps exactly.
@@ -65,7 +66,7 @@ class OutputFolder:
 
     def keep_result(self, stem: str, result: Result) -> Result:
         """Store the result, and give it as a later run will read it."""
-        data = result.to_json()
+        data = worded(result).to_json()
         self._write(f"{self.results}/{stem}.json", data)
         return Result.from_json(data)
 

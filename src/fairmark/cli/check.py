@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from fairmark.core.errors import FairmarkError
 from fairmark.core.text import printable
+from fairmark.views.wording import worded
 
 if TYPE_CHECKING:
     from fairmark.grading.collect import Check
@@ -80,7 +81,7 @@ def _check(grader: "Grader", args: argparse.Namespace) -> int:
     terminal.summary(result)
     if args.json:
         args.json.parent.mkdir(parents=True, exist_ok=True)
-        args.json.write_bytes(result.to_json())
+        args.json.write_bytes(worded(result).to_json())
     if result.has_grader_error or result.has_unread_work:
         return 2
     # Extra credit that was not tried is no failure.

@@ -19,6 +19,46 @@ class Share(msgspec.Struct):
     observed: float
 
 
+class CodeLine(msgspec.Struct):
+    label: str  # The file's name, or "work.ipynb cell 3".
+    line: int
+    text: str
+
+
+class Trouble(msgspec.Struct, omit_defaults=True):
+    """Why a call gave no value."""
+
+    kind: str  # "exception", "unsendable", "unreadable", or why the sandbox ended, such as "time".
+    what: str  # Such as "raised KeyError: 'a'" or "ran past the time limit".
+    error: str = ""  # The name of an exception's class.
+    where: CodeLine | None = None
+    origin: str = ""  # The skipped statement that should have bound a missing name.
+
+
+class FailureDetail(msgspec.Struct, kw_only=True, omit_defaults=True):
+    """The facts of one failure, with calls and values as Python. `views.wording` puts them into words."""
+
+    earlier: list[str] = []  # Calls of earlier cases, without which this one passes.
+    setup: list[str] = []  # This case's files, and its calls before the last.
+    call: str = ""
+    times: int = 0  # How often it was made, for draws.
+    verb: str = "returned"  # Or such as "printed", or "is" for an attribute.
+    got: str = ""
+    trouble: Trouble | None = None
+    printed: str = ""  # What a call that returned None printed.
+    aside: str = ""  # What else went wrong during the call.
+
+    derived: str = ""  # The value that was compared, if it is not the one that came back.
+    what: str = ""  # The check's name for that value.
+    expected: str = ""  # Empty if it is secret, or if `remark` says what is wrong.
+    difference: str = ""  # Where the two first differ.
+    remark: str = ""  # The check's own words.
+
+    part: str = ""  # The title of the part that failed, if the check has parts.
+    lost: float = 0
+    where_in_grader: str = ""  # Only if it is the reference that failed.
+
+
 class CheckResult(msgspec.Struct, kw_only=True):
     """One check's verdict. Of a hidden check, students see only the title, verdict, score and hint."""
 
@@ -30,7 +70,8 @@ class CheckResult(msgspec.Struct, kw_only=True):
     max_score: float
     extra: bool = False
     hidden: bool = False
-    message: str = ""
+    failures: list[FailureDetail] = []
+    message: str = ""  # The failures in words, once a view has filled it in; or the grader's fault.
     hint: str = ""
     mistake: str = ""  # The known mistake that the hint belongs to.
     cause: str = ""  # The failing target that this one needs.

@@ -13,10 +13,9 @@ from fairmark.core.errors import GraderError
 from fairmark.core.text import exact_sum
 from fairmark.grading.collect import Check, describe_course_error
 from fairmark.grading.records import Record, RecordedCase
-from fairmark.runtime import case as cases
-from fairmark.runtime.case import Case, derive
+from fairmark.runtime.case import Case, Fault, Replay, derive
 from fairmark.runtime.channels import REFERENCE_SECONDS, Live
-from fairmark.runtime.faults import FAULTS, Fault, explain, script
+from fairmark.runtime.faults import fault_of, is_fault, script
 from fairmark.runtime.proxies import Program
 from fairmark.runtime.recorded import Recorded
 from fairmark.runtime.runner import Restart, Runner
@@ -32,11 +31,6 @@ SHORT_SECONDS, SHORT_MULTIPLE = 0.5, 5
 # What a check raises when the machine or the course's files let it down, and the surest such causes.
 _SYSTEM_ERRORS = (OSError, MemoryError, ImportError)
 _SHORTAGES = (errno.ENOSPC, errno.EDQUOT, errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.EIO, errno.ESTALE)
-
-LEFTOVER_STATE = (
-    "The last call is right when it is the only one, so something is left over from the calls before it. "
-    "Look for a global variable, a default argument or a file that keeps changing."
-)
 
 
 @dataclass
@@ -63,12 +57,17 @@ class Outcome:
 
     @property
     def faults(self) -> list[Fault]:
-        return self.case.faults
+        return self.case.card.faults
 
     @property
     def is_final(self) -> bool:
-        """Whether there is no cause, or no right, to try again in a new sandbox."""
-        return not (self.faults and self.case.tainted and not self.case.held) or any(
+        """Whether no retry in a new sandbox may change the verdict.
+
+        Retrying a statistical rejection would give a wrong program two chances, and a timeout twice the time.
+        """
+        if not self.faults or not self.case.shared_a_sandbox or self.case.card.held:
+            return True
+        return any(
             fault.profile is not None or fault.out_of_time or fault.verdict == "missing"
             for fault in self.faults
         )
@@ -114,7 +113,14 @@ class Attempt:
         """The verdict is that of the check alone in a new sandbox. A used one only saves time."""
         everything = range(len(record.cases))
         outcome = self.sweep(check, record, everything)
-        if outcome.is_final or self.student.is_stateless:
+        if outcome.is_final:
+            return outcome
+        is_simply_wrong = not outcome.score and all(fault.verdict == "wrong" for fault in outcome.faults)
+        if (
+            is_simply_wrong
+            and not outcome.case.branches
+            and self.student.is_unaffected_by_earlier_cases(outcome.case)
+        ):
             return outcome
         alone = self.sweep(check, record, [outcome.index], anew=True)
         if alone.faults:
@@ -138,12 +144,14 @@ class Attempt:
             budget = self.budget(check, record)
             runs = [self.run(check, record, record.cases[index], budget) for index in (*before, last)]
             if runs[-1].faults:
-                earlier = [line for run in runs[:-1] if run.case.calls for line in script(run.case.calls)]
+                earlier = [
+                    line for run in runs[:-1] if run.case.log.calls for line in script(run.case.log.calls)
+                ]
                 return Outcome(runs[-1].case, runs[-1].score, last, earlier)
         return outcome
 
     def sweep(self, check: Check, record: Record, indexes: Iterable[int], anew: bool = False) -> Outcome:
-        """Run cases until one earns nothing, and give the one that earns least."""
+        """Run cases, perhaps in a new sandbox, until one earns nothing. Gives the one that earns least."""
         if anew:
             self.student.close()
         budget, worst = self.budget(check, record), None
@@ -160,37 +168,38 @@ class Attempt:
     def run(self, check: Check, record: Record, recorded: RecordedCase, budget: Budget) -> Outcome:
         while True:
             seeds = (self.context.seed, self.salt, check.id, recorded.inputs)
-            case = Case(seeds, budget, recorded.tape, record.plain, check.target, self.folder)
+            case = Case(seeds, budget, Replay(recorded.tape), record.plain, check.target, self.folder)
             try:
                 finished = self.run_body(check, recorded, case)
             except Restart:
                 continue
             break
-        if case.played is not None and record.cases:
+        if case.replay.new_tape is not None and record.cases:
             self.context.varying.add(check.id)
-        self.statistical_tests += case.statistical_tests
+        self.statistical_tests += case.card.statistical_tests
         if self.statistical_tests > MAX_STATISTICAL_TESTS:
             raise GraderError(
                 f"{check.place}: there are more than {MAX_STATISTICAL_TESTS:,} statistical tests."
             )
-        if case.faults:
+        if case.card.faults:
             self.rule_out_our_faults(check, recorded, case)
-        if case.held:
-            self.held[check.id] = f"{check.target}: {case.held[0]}"
+        if case.card.held:
+            self.held[check.id] = f"{check.target}: {case.card.held[0]}"
             return Outcome(case, 0)
-        if not case.faults:
+        if not case.card.faults:
             return Outcome(case, check.points)
-        if any(fault.out_of_time for fault in case.faults):
+        if any(fault.out_of_time for fault in case.card.faults):
             self.timed_out.add(check.target)
-        earned = [check.points, *(-points for points in case.parts_failed)] if finished else case.parts_passed
-        return Outcome(case, min(max(exact_sum(earned), 0), check.points))
+        lost = (-fault.detail.lost for fault in case.card.faults)
+        earned = exact_sum([check.points, *lost] if finished else case.card.parts_passed)
+        return Outcome(case, min(max(earned, 0), check.points))
 
     def rule_out_our_faults(self, check: Check, recorded: RecordedCase, case: Case) -> None:
         """Raise `GraderError` if the machine or the course may be why the case failed."""
-        messages = " ".join(fault.message for fault in case.faults)
+        messages = " ".join(fault.detail.trouble.what for fault in case.card.faults if fault.detail.trouble)
         if problem := self.runner.machine_fault or self.runner.full_disk(messages):
             raise GraderError(problem)
-        for error in case.errors:
+        for error in (fault.error for fault in case.card.faults):
             if isinstance(error, _SYSTEM_ERRORS) and not self.is_students_doing(error, check, recorded):
                 raise GraderError(describe_course_error(error, self.context.assignment.root, check.place))
 
@@ -211,17 +220,15 @@ class Attempt:
             arguments = check.arguments(self.fixtures, self.context.fixtures) | pickle.loads(recorded.inputs)
         except Exception as error:
             raise GraderError(describe_course_error(error, root, check.place)) from None
-        cases.running.append(case)
-        try:
-            if check.body(**arguments) is not None:
-                raise GraderError(f"{check.place}: a check must use assert or expect, not return.")
-        except (GraderError, ImportError) as error:
-            raise GraderError(describe_course_error(error, root, check.place)) from None
-        except FAULTS as error:
-            case.faults.append(explain(case, error))
-            case.errors.append(error)
-            return False
-        finally:
-            cases.running.pop()
-            case.close()
+        with case:
+            try:
+                if check.body(**arguments) is not None:
+                    raise GraderError(f"{check.place}: a check must use assert or expect, not return.")
+            except (GraderError, ImportError) as error:
+                raise GraderError(describe_course_error(error, root, check.place)) from None
+            except BaseException as error:
+                if not is_fault(error):
+                    raise
+                case.card.faults.append(fault_of(case, error))
+                return False
         return True

@@ -2,12 +2,14 @@
 
 import hashlib
 import os
+import sys
 from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 from platformdirs import user_cache_path
 
+from fairmark.grading.provenance import Provenance
 from fairmark.grading.records import Recording
 
 KEPT = 8  # For each assignment.
@@ -18,7 +20,9 @@ def user_cache() -> Path:
 
 
 class RecordingCache:
-    def __init__(self, folder: Path, assignment: str, key: object) -> None:
+    def __init__(self, folder: Path, provenance: Provenance, seed: int, hints: bool = True) -> None:
+        assignment = provenance.assignment.name
+        key = (provenance.of(seed), hints, sys.flags.hash_randomization)
         self.folder, self.assignment = folder, assignment
         self.path = folder / f"{assignment}.{hashlib.sha256(repr(key).encode()).hexdigest()[:24]}.recording"
 

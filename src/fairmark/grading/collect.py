@@ -12,12 +12,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import pytest
-
 from fairmark.core.course import Assignment
 from fairmark.core.errors import GraderError
 from fairmark.core.result import CheckResult, Verdict
-from fairmark.grading.validate import DEFAULTS, refuse_lost_checks, slips
+from fairmark.grading.validate import DEFAULTS, declaration_errors, refuse_lost_checks
 from fairmark.submission.starter import Starter
 
 # The engine runs the checks itself, so pytest needs none of the plugins that run or report.
@@ -74,6 +72,8 @@ class Check:
 
 
 def collect(assignment: Assignment, starters: Sequence[Starter]) -> list[Check]:
+    import pytest  # Only now, so that it loads while the sandboxes load their libraries.
+
     for path in assignment.graders.glob("*.py"):  # Another course may have had a module of the same name.
         if f"{os.sep}graders{os.sep}" in str(getattr(sys.modules.get(path.stem), "__file__", "")):
             del sys.modules[path.stem]
@@ -108,10 +108,12 @@ def forget_modules(assignment: Assignment) -> None:
 
 class _Collector:
     def __init__(self) -> None:
-        self.items: list[pytest.Item] = []
+        self.items: list[Any] = []
         self.errors: list[BaseException] = []
 
-    def pytest_exception_interact(self, node: pytest.Collector, call: pytest.CallInfo[Any]) -> None:
+    def pytest_exception_interact(self, node: Any, call: Any) -> None:
+        import pytest
+
         if call.excinfo:
             error = call.excinfo.value
             if isinstance(error, pytest.fail.Exception):  # pytest's own complaint, which names no line.
@@ -123,8 +125,8 @@ class _Collector:
                 error.__cause__ or error if isinstance(error, pytest.Collector.CollectError) else error
             )
 
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_runtestloop(self, session: pytest.Session) -> bool:
+    def pytest_runtestloop(self, session: Any) -> bool:
+        """Takes the place of pytest's own loop, as the plugin that was registered last is asked first."""
         self.items = session.items
         return True
 
@@ -153,8 +155,8 @@ def read_check(item: Any, assignment: Assignment, starters: Sequence[Starter]) -
     test = item.function
     body = test.hypothesis.inner_test if hasattr(test, "hypothesis") else test
     place = f"{item.path} line {inspect.unwrap(body).__code__.co_firstlineno}"
-    for slip in slips(item, body, starters):
-        raise GraderError(f"{place}: {item.name} {slip}")
+    for problem in declaration_errors(item, body, starters):
+        raise GraderError(f"{place}: {item.name} {problem}")
     marker = item.get_closest_marker("check")
     options = DEFAULTS | marker.kwargs
     needs = options["needs"]

@@ -5,6 +5,7 @@ import multiprocessing
 import os
 import signal
 import sys
+import traceback
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -12,6 +13,9 @@ from multiprocessing.connection import Connection, wait
 from typing import Any, TypeVar
 
 from fairmark.core.errors import GraderError
+
+if sys.platform == "linux":
+    from fairmark.sandbox.host.kernel import die_with_parent
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")
@@ -83,8 +87,6 @@ def _attempt(work: Callable[[Item], Value], item: Item) -> Value | Exception:
         return work(item)
     except Exception as error:
         if os.environ.get("FAIRMARK_DEBUG"):
-            import traceback
-
             traceback.print_exc()
         return error
 
@@ -96,8 +98,6 @@ def _serve(
     others: list[Connection],
     cores: set[int],
 ) -> None:
-    from fairmark.sandbox.host.kernel import die_with_parent
-
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides what Ctrl-C means.
     die_with_parent()
     with suppress(OSError):

@@ -6,8 +6,9 @@ import zipfile
 from pathlib import Path
 
 from fairmark.core.course import Assignment, Course
+from fairmark.grading.cache import RecordingCache
 from fairmark.grading.grader import Grader
-from fairmark.grading.provenance import data_files, files_in, grader_files, paths_of
+from fairmark.grading.provenance import Provenance, data_files, files_in, grader_files
 from fairmark.grading.records import dump_recording, load_recording
 
 _RECORDING, _OTHER_FILES = ".recording", ".other-files"
@@ -17,12 +18,12 @@ def pack(grader: Grader) -> bytes:
     grader.prepare()
     assignment, data = grader.assignment, io.BytesIO()
     with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
-        others = files_in(paths_of(assignment.root, grader.other_files).values())
+        others = files_in(grader.provenance.paths(grader.provenance.other_files).values())
         for path in sorted({*grader_files(assignment), *data_files(assignment), *others}):
             if path.is_relative_to(assignment.root):
                 archive.write(path, path.relative_to(assignment.root))
         archive.writestr(_RECORDING, dump_recording(grader.recorder.recording))
-        archive.writestr(_OTHER_FILES, json.dumps(grader.other_files))
+        archive.writestr(_OTHER_FILES, json.dumps(grader.provenance.other_files))
         archive.comment = f"{grader.seed} {assignment.name}".encode()
     return data.getvalue()
 
@@ -32,8 +33,9 @@ def unpack(data: bytes, folder: Path) -> tuple[Assignment, int, Path]:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         archive.extractall(folder)
         seed, _, name = archive.comment.decode().partition(" ")
-    grader = Grader(Course(folder.resolve()).assignment(name), int(seed), cache=folder / ".cache")
-    grader.recorder.recording.update(load_recording((folder / _RECORDING).read_bytes()))
-    grader.other_files = json.loads((folder / _OTHER_FILES).read_bytes())
-    grader.recorder.save()
-    return grader.assignment, grader.seed, folder / ".cache"
+    assignment, cache = Course(folder.resolve()).assignment(name), folder / ".cache"
+    recording, other_files = (folder / _RECORDING).read_bytes(), (folder / _OTHER_FILES).read_bytes()
+    RecordingCache(cache, Provenance(assignment), int(seed)).save(
+        load_recording(recording), json.loads(other_files)
+    )
+    return assignment, int(seed), cache

@@ -4,15 +4,16 @@ import hashlib
 import os
 import platform
 import sys
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
-from functools import cache
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cache, cached_property
 from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
 
 from fairmark.core.course import Assignment
-from fairmark.grading.reads import folded_into_folders
+from fairmark.core.result import Result
+from fairmark.grading.reads import folded_into_folders, noting_reads
 from fairmark.sandbox.host.environment import import_path
 
 _LIBRARIES = ("hypothesis", "matplotlib", "nltk", "numpy", "pandas", "scikit-learn", "scipy")
@@ -89,32 +90,50 @@ def _installed_packages(libraries: Iterable[str]) -> str:
     return hashlib.sha256(repr(names).encode()).hexdigest()[:16]
 
 
-def provenance(assignment: Assignment) -> dict[str, str]:
-    return {
-        "engine": engine_version(),
-        "grader": _digest(grader_files(assignment), assignment.root),
-        "data": _digest(data_files(assignment), assignment.root),
-        "libraries": library_versions(assignment.settings.libraries),
-        INSTALLED: _installed_packages(assignment.settings.libraries),
-    }
+class Provenance:
+    def __init__(self, assignment: Assignment) -> None:
+        self.assignment = assignment
+        self.other_files: dict[str, str] = {}  # Digests of what the graders read, other than their own files.
+        self.other_files_now = cache(self._other_files_now)
 
+    @cached_property
+    def _fixed(self) -> dict[str, str]:
+        assignment = self.assignment
+        return {
+            "engine": engine_version(),
+            "grader": _digest(grader_files(assignment), assignment.root),
+            "data": _digest(data_files(assignment), assignment.root),
+            "libraries": library_versions(assignment.settings.libraries),
+            INSTALLED: _installed_packages(assignment.settings.libraries),
+        }
 
-def other_files(assignment: Assignment, paths: Iterable[Path]) -> dict[str, str]:
-    """Keys and digests for those of the files and folders that `provenance` does not cover."""
-    root, others = assignment.root, set(paths)
-    if others:
-        others -= {*grader_files(assignment), *data_files(assignment)}
-    names = (
-        path.relative_to(root) if path.is_relative_to(root) else path for path in folded_into_folders(others)
-    )
-    return as_they_are_now(root, [f"{_FILE}{name.as_posix()}" for name in sorted(names)])
+    def of(self, seed: int) -> dict[str, str]:
+        """All that is known before any check has run."""
+        return self._fixed | {"seed": str(seed)}
 
+    def of_result(self, seed: int, submission: str) -> dict[str, str]:
+        return self.of(seed) | self.other_files | {"submission": submission}
 
-def paths_of(root: Path, keys: Iterable[str]) -> Mapping[str, Path]:
-    """The other files that a provenance names."""
-    return {key: root / key.removeprefix(_FILE) for key in keys if key.startswith(_FILE)}
+    def now(self, seed: int, earlier: Result) -> dict[str, str]:
+        """Today's state of all that an earlier result rests on, other than its submission."""
+        return self.of(seed) | self.other_files_now(tuple(earlier.provenance))
 
+    @contextmanager
+    def noting_reads(self) -> Iterator[None]:
+        root, read = self.assignment.root, set[Path]()
+        with noting_reads(root, read):
+            yield
+        if read:
+            read -= {*grader_files(self.assignment), *data_files(self.assignment)}
+        paths = sorted(
+            path.relative_to(root) if path.is_relative_to(root) else path
+            for path in folded_into_folders(read)
+        )
+        self.other_files |= self._other_files_now(tuple(f"{_FILE}{path.as_posix()}" for path in paths))
 
-def as_they_are_now(root: Path, keys: Iterable[str]) -> dict[str, str]:
-    """Today's digests of the other files that a provenance names."""
-    return {key: _digest(files_in([path]), path.parent) for key, path in paths_of(root, keys).items()}
+    def paths(self, keys: Iterable[str]) -> dict[str, Path]:
+        """The other files that a provenance's keys name."""
+        return {key: self.assignment.root / key.removeprefix(_FILE) for key in keys if key.startswith(_FILE)}
+
+    def _other_files_now(self, keys: tuple[str, ...]) -> dict[str, str]:
+        return {key: _digest(files_in([path]), path.parent) for key, path in self.paths(keys).items()}

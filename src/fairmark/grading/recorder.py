@@ -1,117 +1,101 @@
-"""Records a target's checks for a seed: their cases, the reference's answers, and how known mistakes fare."""
+"""Makes an assignment's recording for one seed, a target at a time, and keeps it between runs."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from typing import NamedTuple
+import time
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from pathlib import Path
 
+from fairmark.core.course import KIT_RECORDING
 from fairmark.core.errors import GraderError
-from fairmark.grading import generate
-from fairmark.grading.attempt import Attempt, Context
-from fairmark.grading.collect import Check, describe_course_error
-from fairmark.grading.hints import observe_behaviour
-from fairmark.grading.records import KnownMistake, Record, RecordedCase, Recording
-from fairmark.runtime.case import derive
-from fairmark.runtime.channels import REFERENCE_SECONDS
-from fairmark.sandbox.host.process import Budget
+from fairmark.grading.attempt import Context
+from fairmark.grading.cache import RecordingCache
+from fairmark.grading.collect import Check
+from fairmark.grading.pool import available_cores, run_parallel
+from fairmark.grading.provenance import Provenance
+from fairmark.grading.record_checks import Mistake, record_checks
+from fairmark.grading.records import Record, Recording, load_recording
 from fairmark.submission.package import Package
+from fairmark.submission.samples import Sample, mistake_samples
 
-SALT = "recording"  # Students' code gets other random numbers than the recorded programs did.
+SERIAL_SECONDS = 0.3  # Recording that takes longer than this is worth starting workers for.
 
-
-class Mistake(NamedTuple):
-    name: str
-    hint: str
-    package: Package
+Selection = Callable[[Check], bool] | None
 
 
-def record_checks(context: Context, checks: Sequence[Check], mistakes: Sequence[Mistake]) -> Recording:
-    assert context.solution
-    with Attempt(context, context.solution, SALT) as reference:
-        recorders = [_Recorder(context, check, reference) for check in checks]
-        for recorder in recorders:
-            with recorder.guarded():
-                recorder.answer_all()
-        _study(context, recorders, mistakes, shrink=True)
-        # Shrunk cases move the others, and may show a mistake that was studied before they came.
-        _study(context, [recorder for recorder in recorders if recorder.has_grown], mistakes, shrink=False)
-    return {recorder.check.id: recorder.record for recorder in recorders}
+class Recorder:
+    """Without `hints`, known mistakes are neither studied nor shrunk for."""
 
+    def __init__(
+        self,
+        context: Context,
+        checks: Sequence[Check],
+        provenance: Provenance,
+        cache: Path | None,
+        hints: bool,
+    ) -> None:
+        self.context, self.checks, self.provenance, self.hints = context, checks, provenance, hints
+        assignment = context.assignment
+        self.cache = (
+            RecordingCache(cache, provenance, context.seed, hints)
+            if cache and not assignment.is_kit
+            else None
+        )
+        self.recording: Recording = {}
+        if assignment.is_kit:
+            self.recording = load_recording((assignment.graders / KIT_RECORDING).read_bytes())
+        elif self.cache:
+            recording, other_files = self.cache.load()
+            if other_files == provenance.other_files_now(tuple(other_files)):
+                self.recording = recording
+                provenance.other_files |= other_files
 
-def _study(context: Context, recorders: list["_Recorder"], mistakes: Sequence[Mistake], shrink: bool) -> None:
-    for mistake in mistakes:
-        with Attempt(context, mistake.package, SALT) as attempt:
-            for recorder in recorders:
-                if not recorder.record.problem:
-                    with recorder.guarded():
-                        recorder.study(mistake, attempt, shrink)
+    def unrecorded(self, only: Selection = None) -> list[Check]:
+        checks = filter(only, self.checks)
+        return [check for check in checks if not check.manual and check.id not in self.recording]
 
+    def record(self, check: Check) -> Record:
+        if check.id not in self.recording:
+            self.recording.update(self._record_target(check.target))
+        return self.recording[check.id]
 
-class _Recorder:
-    def __init__(self, context: Context, check: Check, reference: Attempt) -> None:
-        self.context, self.check, self.reference = context, check, reference
-        self.seed = derive(context.seed, check.id)
-        self.record = Record()
-        self.called: set[str] = set()
-        self.handled: set[str] = set()
-        self.seconds = 0.0
-        self.smallest: set[bytes] = set()  # Cases that need no shrinking.
-        self.has_grown = False
+    def record_all(self, only: Selection, jobs: int | None) -> None:
+        targets = list(dict.fromkeys(check.target for check in self.unrecorded(only)))
+        if not targets:
+            return
+        deadline = time.monotonic() + SERIAL_SECONDS
+        while targets and time.monotonic() < deadline:
+            self.recording.update(self._record_target(targets.pop()))
 
-    @contextmanager
-    def guarded(self) -> Iterator[None]:
-        """A slip spoils its own check only."""
-        try:
-            yield
-        except Exception as error:
-            self.record = Record(
-                problem=describe_course_error(error, self.context.assignment.root, self.check.place)
+        def work(target: str) -> tuple[Recording, dict[str, str]]:
+            return self._record_target(target), self.provenance.other_files
+
+        for target, done in run_parallel(work, targets, jobs or available_cores()):
+            if isinstance(done, Exception):
+                raise done if isinstance(done, GraderError) else GraderError(f"{target}: {done!r}")
+            self.recording.update(done[0])
+            self.provenance.other_files |= done[1]
+        self.save()
+
+    def save(self) -> None:
+        if self.cache:
+            self.cache.save(self.recording, self.provenance.other_files)
+
+    def _record_target(self, target: str) -> Recording:
+        assignment, starters = self.context.assignment, self.context.starters
+        if assignment.is_kit:
+            raise GraderError(
+                f"A check of {target} is not in the kit's recording. Get a new copy of the kit."
+            )
+        mistakes = [
+            Mistake(sample.name, sample.hint, Package(sample.submission, starters, assignment.settings))
+            for sample in self._samples
+            if sample.target == target
+        ]
+        with self.provenance.noting_reads():
+            return record_checks(
+                self.context, self.unrecorded(lambda check: check.target == target), mistakes
             )
 
-    def answer_all(self) -> None:
-        cases = list(filter(None, map(self.answer, generate.generate(self.check, self.seed))))
-        if not cases:
-            raise GraderError(f"{self.check.place}: assume() rejects every case.")
-        self.record = Record(cases, self.seconds, frozenset(self.called - self.handled))
-        self.smallest.add(cases[0].inputs)
-
-    def answer(self, inputs: bytes) -> RecordedCase | None:
-        """Run a case on the reference, which must pass it, and keep what it was asked and answered."""
-        runner = self.reference.runner
-        case = self.reference.run(self.check, Record(), RecordedCase(inputs), Budget(REFERENCE_SECONDS)).case
-        for statement, what in runner.skips.items():
-            place = self.context.assignment.solutions / runner.package.statements[statement].place
-            raise GraderError(f"{place}: the solution {what}")
-        for fault in case.faults:
-            if fault.detail.startswith("UnsatisfiedAssumption"):
-                return None
-            problem = f"the reference fails this check. {fault.detail or fault.message}"
-            raise GraderError(f"{fault.place or self.check.place}: {problem}")
-        self.called.update(call.name for call in case.calls)
-        self.handled |= case.handled
-        self.seconds += case.seconds
-        return RecordedCase(inputs, case.played or [])
-
-    def study(self, mistake: Mistake, attempt: Attempt, shrink: bool) -> None:
-        outcome = attempt.judge(self.check, self.record)
-        behaviour = observe_behaviour(attempt, self.check, self.record, outcome, thorough=True)
-        self.record.mistakes[mistake.name] = KnownMistake(mistake.hint, behaviour)
-        failing = self.record.cases[outcome.index].inputs
-        repeatable = outcome.faults and not (outcome.earlier or outcome.faults[0].out_of_time)
-        if shrink and repeatable and behaviour.profile is None and failing not in self.smallest:
-            self.shrink(attempt, failing)
-
-    def shrink(self, attempt: Attempt, failing: bytes) -> None:
-        check, record = self.check, self.record
-        answered: dict[bytes, RecordedCase] = {}
-
-        def fails(inputs: bytes) -> bool:
-            if case := self.answer(inputs):
-                answered[inputs] = case
-            return bool(case and attempt.run(check, record, case, attempt.budget(check, record)).faults)
-
-        least = generate.shrink(check, self.seed, failing, fails)
-        self.smallest.add(least)
-        if all(case.inputs != least for case in record.cases):
-            record.cases.append(answered[least])
-            record.cases.sort(key=lambda case: generate.size(case.inputs))
-            self.has_grown = True
+    @cached_property
+    def _samples(self) -> list[Sample]:
+        return mistake_samples(self.context.assignment) if self.hints else []

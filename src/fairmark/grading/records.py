@@ -3,7 +3,8 @@
 import msgspec
 
 # For each call of the reference: the request's digest followed by its outline, and the reply.
-Tape = list[tuple[bytes, bytes]]
+from fairmark.core.result import FailureDetail
+from fairmark.runtime.case import Tape
 
 
 class RecordedCase(msgspec.Struct):
@@ -30,6 +31,7 @@ class Record(msgspec.Struct):
     plain: frozenset[str] = frozenset()  # The functions from which the reference gives no handle.
     mistakes: dict[str, KnownMistake] = {}
     problem: str = ""  # Why the check cannot be used.
+    failure: FailureDetail | None = None  # How the reference fails it, if that is the problem.
 
 
 Recording = dict[str, Record]  # By check.

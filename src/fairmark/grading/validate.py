@@ -32,7 +32,7 @@ def refuse_lost_checks(folder: Path) -> None:
             seen.add(name)
 
 
-def slips(item: Any, body: Any, starters: Sequence[Starter]) -> Iterator[str]:
+def declaration_errors(item: Any, body: Any, starters: Sequence[Starter]) -> Iterator[str]:
     """What is wrong with a test's declaration. Only the first is sure to make sense."""
     marker = item.get_closest_marker("check")
     if not marker:

@@ -1,13 +1,12 @@
 """One submission's verdicts: each check's outcome, with its hint or its root cause."""
 
 from collections.abc import Callable, Sequence
-from itertools import dropwhile
 
 from fairmark.core.errors import GraderError
 from fairmark.core.result import CheckResult
-from fairmark.core.text import number, printable, shorten
+from fairmark.core.text import printable
 from fairmark.grading import hints
-from fairmark.grading.attempt import LEFTOVER_STATE, Attempt, Outcome
+from fairmark.grading.attempt import Attempt, Outcome
 from fairmark.grading.collect import Check
 from fairmark.grading.records import Behaviour, Record
 
@@ -29,7 +28,6 @@ class Verdicts:
                 result.hint = self.record(check).mistakes[result.mistake].hint
             elif result.verdict != "missing" and not result.cause and (cause := self.cause(check)):
                 result.cause = cause
-                result.message += f"\nThis uses {cause}, which fails its own checks. Fix that first."
         return result
 
     def judged(self, check: Check) -> CheckResult:
@@ -42,6 +40,9 @@ class Verdicts:
         self.attempt.runner.in_hidden_checks |= check.hidden
         try:
             record = self.record(check)
+            if record.failure:
+                result.verdict, result.failures = "grader_error", [record.failure]
+                return result
             if record.problem:
                 raise GraderError(record.problem)
             outcome = self.attempt.judge(check, record)
@@ -49,7 +50,7 @@ class Verdicts:
         except GraderError as error:
             result.verdict, result.message = "grader_error", str(error)
         else:
-            self.leaderboard |= outcome.case.leaderboard
+            self.leaderboard |= outcome.case.card.leaderboard
             _fill(result, outcome)
         return result
 
@@ -85,19 +86,11 @@ class Verdicts:
 def _fill(result: CheckResult, outcome: Outcome) -> None:
     faults = outcome.faults
     result.verdict, result.score = faults[0].verdict if faults else "passed", outcome.score
-    result.figures = outcome.case.figures
+    result.figures = outcome.case.card.figures
     if not faults:
         return
-    lost, messages = iter(outcome.case.parts_failed), []
-    shown: list[str] = []
-    for fault in faults:  # Parts that share their calls show them once.
-        *calls, last = fault.message.split("\n")
-        text = "\n".join([*dropwhile(shown.__contains__, calls), last])
-        messages.append(f"{fault.part} (-{number(next(lost))}): {text}" if fault.part else text)
-        shown += calls
-    if outcome.earlier:
-        messages = [shorten("\n".join(outcome.earlier), 3000), *messages, LEFTOVER_STATE]
-    result.message = printable(shorten("\n".join(messages), 10_000))
+    result.failures = [fault.detail for fault in faults]
+    result.failures[0].earlier = outcome.earlier
     result.shares = [share for fault in faults[:1] for share in fault.shares]
     for share in result.shares:
         share.outcome = printable(share.outcome)

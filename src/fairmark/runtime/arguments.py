@@ -2,17 +2,11 @@
 
 import io
 import pickle
-from functools import lru_cache
 from typing import Any
 
-from fairmark.runtime.case import Case, current
+from fairmark.runtime.case import current
 from fairmark.sandbox.inside import objects
 from fairmark.sandbox.wire.kind import is_generator
-
-
-@lru_cache(1)
-def _generators(case: Case) -> list[object]:
-    return []
 
 
 class _Pickler(pickle.Pickler):
@@ -21,7 +15,7 @@ class _Pickler(pickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
         if callable(value) or not is_generator(value):
             return NotImplemented
-        known = _generators(current())
+        known = current().log.generators
         if value not in known:
             known.append(value)
         return objects.generator, (known.index(value), pickle.dumps(value, 4), self.reseed)

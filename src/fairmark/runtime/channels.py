@@ -1,45 +1,29 @@
-"""Where a check's calls go: to a sandbox or, for the reference, to its recorded answers."""
+"""The channel to a running program."""
 
-from typing import Any, Protocol
+from contextlib import suppress
 
-from fairmark.core.text import shorten
-from fairmark.runtime.case import Case, derive
-from fairmark.runtime.failure import Failure
-from fairmark.runtime.replies import Reply, error_text, how_it_ended, what_it_did
-from fairmark.runtime.runner import Box, Files, Restart, Runner
-from fairmark.sandbox.host.process import Budget, Ended
+from fairmark.core.result import Trouble, Verdict
+from fairmark.core.text import printable, shorten
+from fairmark.runtime.case import Case, Files, Needs, derive
+from fairmark.runtime.failure import Failure, Unavailable
+from fairmark.runtime.runner import Box, Restart, Runner
+from fairmark.runtime.troubles import error_text, how_it_ended, what_it_did
+from fairmark.sandbox.host.process import Budget, Ended, pickled_call
+from fairmark.sandbox.inside import purity
+from fairmark.sandbox.wire.kind import Garbled
+from fairmark.sandbox.wire.messages import (
+    OverLimit,
+    Raised,
+    Reply,
+    Request,
+    Returned,
+    Undefined,
+    Unsendable,
+    unpack,
+)
 from fairmark.submission.locate import Absence
-from fairmark.submission.stateless import is_stateless
-
-Needs = list[tuple[str, str]]  # The starter files and names that a request uses.
 
 REFERENCE_SECONDS = 300
-_ADVICE = {
-    "RecursionError": "The recursion limit was reached. Does every path come to a base case?",
-    "PermissionError": "Code under test cannot use the network, other programs, or files outside its folder.",
-}
-
-
-class CallFailed(Failure):
-    """The last call gave no value. The message goes on from the call: "raised KeyError: 'a'."."""
-
-
-class Unavailable(Failure):
-    """There is no code to call, so the message stands without the call."""
-
-
-class ReferenceFailed(Exception):
-    """Its text quotes the solution, so only authors may see it."""
-
-
-class Channel(Protocol):
-    is_reference: bool
-    files: Files
-
-    def exchange(self, message: bytes, needs: Needs, case: Case) -> bytes: ...
-    def trouble(self, reply: Reply) -> BaseException: ...
-    def branch(self, files: Files, script: bool = False) -> "Channel": ...
-    def close(self) -> None: ...
 
 
 class Live:
@@ -53,10 +37,17 @@ class Live:
         self.case: Case | None = None  # The last to use the sandbox.
         self.requests = 0
 
-    @property
-    def is_stateless(self) -> bool:
-        """Whether the sandbox is as good as new, however many calls it has had."""
-        return self.box is not None and all(map(is_stateless, self.box.loaded))
+    def is_unaffected_by_earlier_cases(self, case: Case) -> bool:
+        """Whether the last case provably went as it would have in a new sandbox.
+
+        The sandbox gives the proof. If it lies, the program only loses its own second chance.
+        """
+        if self.box and self.case is case and case.log.plain_calls:
+            with case, suppress(Ended, Garbled):  # The functions pickle themselves within a case.
+                request = Request(pickled_call(purity.are_pure, *case.log.plain_calls))
+                reply = unpack(self.runner.exchange(self.box, request))
+                return isinstance(reply, Returned) and reply.value is True
+        return False
 
     def branch(self, files: Files, script: bool = False) -> "Live":
         return Live(self.runner, files, self.is_reference, script)
@@ -70,7 +61,7 @@ class Live:
         box = self.ready(needs)
         new_case = self.case is not case
         if new_case:
-            case.tainted |= self.case is not None and not self.is_reference
+            case.shared_a_sandbox |= self.case is not None and not self.is_reference
             self.case, self.requests = case, 0
         self.requests += 1
         budget = box.sandbox.budget = Budget(REFERENCE_SECONDS) if self.is_reference else case.budget
@@ -78,7 +69,7 @@ class Live:
         try:
             if budget.exhausted:
                 raise box.sandbox.end("time")
-            return self.runner.exchange(box, message, seed, new_case)
+            return self.runner.exchange(box, Request(message, seed, new_case))
         except Ended as ended:
             if ended.cause == "time" and not budget.exhausted:  # It was an earlier check's time that ran out.
                 raise Restart from None
@@ -101,38 +92,39 @@ class Live:
         return self.box
 
     def ending(self, ended: Ended) -> Failure:
-        what = how_it_ended(ended, self.runner.settings.limits)
-        if ended.cause == "time" and self.box:
-            place = self.runner.where(*self.box.line)
-            what += ". Is there a loop that never ends?" + (place and f"\nIt was stopped at {place}")
-        else:
-            what += "."
+        trouble = Trouble(ended.cause, how_it_ended(ended, self.runner.settings.limits))
+        if self.box and self.box.stopped_at:
+            trouble.where = self.runner.code_line(*self.box.stopped_at)
         self.close()
-        verdict: Any = "raised" if ended.cause in ("crash", "garbled") else "limit"
-        return CallFailed(what, verdict, evidence=ended.cause)
+        verdict: Verdict = "raised" if ended.cause in ("crash", "garbled") else "limit"
+        return Failure(verdict=verdict, evidence=ended.cause, trouble=trouble)
 
-    def trouble(self, reply: Reply) -> BaseException:
+    def failure(self, reply: Reply) -> Failure:
         """The failure that a reply other than a value stands for."""
-        if reply.kind in ("memory", "disk"):
-            return self.ending(Ended("memory" if reply.kind == "memory" else "disk"))
-        if reply.kind == "large":
-            return CallFailed(f"returned a value that {shorten(reply.body, 80)}.", "limit")
-        if reply.kind not in ("raised", "absent"):
-            return self.ending(Ended("garbled"))
-        kind, text, file, line, statement = reply.body
-        cause = self.runner.why_unbound(statement)
-        if self.runner.in_hidden_checks and (reply.kind == "absent" or kind == "NotImplementedError"):
+        match reply:
+            case Undefined() | Raised(error="NotImplementedError"):
+                return Unavailable(self.what_is_missing(reply), "missing")
+            case Raised(error, text, file, line, statement):
+                where, origin = self.runner.code_line(file, line), self.runner.why_unbound(statement)
+                trouble = Trouble("exception", what_it_did(error, text), printable(error[:80]), where, origin)
+                return Failure(verdict="raised", evidence=error_text(error, text), trouble=trouble)
+            case Unsendable(reason):
+                trouble = Trouble("unsendable", printable(f"returned a value that {shorten(reason, 80)}"))
+                return Failure(verdict="limit", evidence=trouble.what, trouble=trouble)
+            case OverLimit(limit):
+                return self.ending(Ended("memory" if limit == "memory" else "disk"))
+        return self.ending(Ended("garbled"))
+
+    def what_is_missing(self, reply: Undefined | Raised) -> str:
+        if self.runner.in_hidden_checks:
             # Students see what is missing even in a hidden check, so their code must not choose the words.
-            asked = self.case.calls[-1].name.removeprefix(".") if self.case and self.case.calls else "It"
-            return Unavailable(f"{asked}, or something that it uses, is not written yet.", "missing")
-        if reply.kind == "absent":
-            return Unavailable(f"{shorten(text, 80)} is not defined. {cause}".strip(), "missing")
-        if kind == "NotImplementedError":
-            where = self.runner.where(file, line).partition(":")[0] or "the code"
-            name = self.runner.package.function_at(file, line)
-            return Unavailable(
-                f"{name or 'It'} is not written yet: {where} raises NotImplementedError.", "missing"
-            )
-        place = self.runner.where(file, line)
-        lines = [what_it_did(kind, text), place and f"at {place}", cause, _ADVICE.get(kind, "")]
-        return CallFailed("\n".join(filter(None, lines)), "raised", evidence=error_text(kind, text))
+            calls = self.case.log.calls if self.case else []
+            asked = calls[-1].name.removeprefix(".") if calls else "It"
+            return f"{asked}, or something that it uses, is not written yet."
+        if isinstance(reply, Undefined):
+            origin = self.runner.why_unbound(reply.statement)
+            return f"{shorten(reply.name, 80)} is not defined. {origin}".strip()
+        line = self.runner.code_line(reply.file, reply.line)
+        where = f"{line.label} line {line.line}" if line else "the code"
+        name = self.runner.package.function_at(reply.file, reply.line)
+        return f"{name or 'It'} is not written yet: {where} raises NotImplementedError."

@@ -4,21 +4,21 @@ Their own attributes start with an underscore, as every other name belongs to th
 """
 
 import operator
+import pickle
 from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache
 from typing import Any, NoReturn
 
 from fairmark.core.errors import GraderError
 from fairmark.core.names import folded
+from fairmark.core.result import Trouble
 from fairmark.runtime.arguments import pickled
-from fairmark.runtime.case import Call, Case, current
-from fairmark.runtime.channels import CallFailed, Channel
+from fairmark.runtime.case import Call, Channel, current
 from fairmark.runtime.copies import Part, parts_of
 from fairmark.runtime.failure import Failure
 from fairmark.runtime.recorded import Recorded
-from fairmark.runtime.replies import Reply, read_reply
 from fairmark.sandbox.inside import objects, operations
 from fairmark.sandbox.wire.kind import Garbled
+from fairmark.sandbox.wire.messages import Reply, Returned, Undefined, unpack
 from fairmark.sandbox.wire.show import show, show_call
 from fairmark.submission.starter import Starter
 
@@ -78,7 +78,7 @@ class Function(Remote):
         self._channel, self._file, self._name = channel, file, name
 
     def __reduce__(self) -> tuple[Any, ...]:
-        current().mentioned.append(self)
+        current().log.mentioned.append(self)
         return operations.find, (self._file, self._name)
 
     def __repr__(self) -> str:
@@ -169,7 +169,7 @@ class Handle(Remote):
             raise garbled(self._channel, "it is not an attribute")
         if not call.value:
             if not self._channel.is_reference:
-                current().calls.pop()
+                current().log.calls.pop()
             return False
         call.verb, (call.value, number) = "is", call.value
         _watch(self._channel, call.text, number, call.value)
@@ -177,7 +177,7 @@ class Handle(Remote):
 
     def __reduce__(self) -> tuple[Any, ...]:
         self._refuse_if_opaque()
-        current().mentioned.append(self)
+        current().log.mentioned.append(self)
         return objects.kept, (self._number,)
 
     def __bool__(self) -> NoReturn:
@@ -214,34 +214,29 @@ class _Copy:
         return lambda: self.text() + assignment
 
 
-@lru_cache(1)
-def _copies(case: Case) -> list[_Copy]:
-    return []
-
-
 def _watch(channel: Channel, text: Callable[[], str], number: object, value: object) -> None:
     if type(number) is not int:
         raise garbled(channel, "it is not an attribute")
     if (copy := _Copy(channel, text, number, value)).parts:
-        _copies(current()).append(copy)
+        current().log.copies.append(copy)
 
 
 def perform(channel: Channel, name: str, text: Callable[[], str], message: tuple[Any, ...]) -> Call:
     """Apply `message[0]` to the rest of `message` in the channel's sandbox, after the check's changes."""
     case = current()
-    if copies := _copies(case):
-        mentioned, case.mentioned = case.mentioned, []
+    if copies := case.log.copies:
+        mentioned, case.log.mentioned = case.log.mentioned, []
         for copy in copies:
             if copy.channel is channel:
                 copy.send_changes()
-        case.mentioned = mentioned
+        case.log.mentioned = mentioned
     return _perform(channel, name, text, message)
 
 
 def _perform(channel: Channel, name: str, text: Callable[[], str], message: tuple[Any, ...]) -> Call:
     case = current()
     data = pickled((message[0], message[1:]))
-    mentioned, case.mentioned = case.mentioned, []
+    mentioned, case.log.mentioned = case.log.mentioned, []
     needs = []
     for thing in mentioned:
         if isinstance(thing, Function):
@@ -255,24 +250,29 @@ def _perform(channel: Channel, name: str, text: Callable[[], str], message: tupl
 
     def make_handle(number: int, kinds: list[str]) -> Handle:
         if not channel.is_reference:
-            case.handled.add(name)
+            case.log.gave_handles.add(name)
         handles.append(Handle(channel, number, kinds, opaque=True))  # So that no library uses it in decoding.
         return handles[-1]
 
     call = Call(name, text, channel)
     if not channel.is_reference:
-        case.calls.append(call)
+        case.log.calls.append(call)
+        # A pickle names each class or function that it needs with this opcode. One is the function's own.
+        if not isinstance(message[0], Function) or data.count(pickle.STACK_GLOBAL) > 1:
+            case.log.plain_calls = None
+        elif case.log.plain_calls is not None:
+            case.log.plain_calls.add(message[0])
     try:
-        reply = read_reply(channel.exchange(data, needs, case), make_handle)
+        reply = unpack(channel.exchange(data, needs, case), make_handle)
     except Garbled as error:
         raise garbled(channel, str(error)) from None
     for handle in handles:
         handle._opaque = name in case.plain and not channel.is_reference
-    if reply.kind != "value":
-        raise _trouble(channel, reply, name, case.target)
-    call.value, call.printed = reply.body, reply.printed
-    if type(reply.seconds) is float and not channel.is_reference:
-        case.seconds += reply.seconds
+    if not isinstance(reply, Returned):
+        raise _failure(channel, reply, name, case.target)
+    call.value, call.printed = reply.value, reply.printed
+    if not channel.is_reference:
+        case.log.seconds += reply.seconds
     return call
 
 
@@ -280,14 +280,15 @@ class NoSuchAttribute(AttributeError):
     pass
 
 
-def _trouble(channel: Channel, reply: Reply, name: str, target: str) -> BaseException:
-    if reply.kind == "absent" and name.startswith(".") and not target.endswith(name):
+def _failure(channel: Channel, reply: Reply, name: str, target: str) -> BaseException:
+    if isinstance(reply, Undefined) and name.startswith(".") and not target.endswith(name):
         if not channel.is_reference:
-            current().calls.pop()
+            current().log.calls.pop()
         return NoSuchAttribute(f"it has no attribute {name[1:]}")  # So that `hasattr` works.
-    return channel.trouble(reply)
+    return channel.failure(reply)
 
 
 def garbled(channel: Channel, reason: str) -> Failure:
     channel.close()
-    return CallFailed(f"gave an answer that cannot be read: {reason}.", "raised")
+    trouble = Trouble("unreadable", f"gave an answer that cannot be read: {reason}")
+    return Failure(verdict="raised", evidence=reason, trouble=trouble)

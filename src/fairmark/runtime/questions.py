@@ -12,7 +12,7 @@ import re
 import struct
 from typing import Any
 
-from fairmark.runtime.runner import Files
+from fairmark.runtime.case import Files
 from fairmark.sandbox.wire.kind import TooLarge, library
 from fairmark.sandbox.wire.kinds import simplest
 

@@ -3,12 +3,11 @@
 import hashlib
 
 from fairmark.core.errors import GraderError
-from fairmark.runtime.case import Case
-from fairmark.runtime.channels import Live, Needs, ReferenceFailed
-from fairmark.runtime.failure import Failure
+from fairmark.runtime.case import Case, Files, Needs
+from fairmark.runtime.channels import Live
+from fairmark.runtime.failure import Failure, ReferenceFailed
 from fairmark.runtime.questions import are_alike, outline
-from fairmark.runtime.replies import Reply
-from fairmark.runtime.runner import Files
+from fairmark.sandbox.wire.messages import Reply
 
 
 class Recorded:
@@ -29,21 +28,26 @@ class Recorded:
 
     def exchange(self, message: bytes, needs: Needs, case: Case) -> bytes:
         digest = hashlib.blake2b(self.label + message, digest_size=8).digest()
-        step = len(case.asked)
-        if case.played is None and step < len(case.tape) and self.fits(case.tape[step][0], digest, message):
-            case.asked.append((self, message, needs))
-            return case.tape[step][1]
+        replay = case.replay
+        step = len(replay.asked)
+        if (
+            replay.new_tape is None
+            and step < len(replay.tape)
+            and self.fits(replay.tape[step][0], digest, message)
+        ):
+            replay.asked.append((self, message, needs))
+            return replay.tape[step][1]
         if not self.live:
             raise GraderError("The check asks the reference a question that the kit has no answer to.")
         try:
-            if case.played is None:  # The reference must first catch up with what was answered for it.
-                case.played = []
-                for channel, earlier, its_needs in case.asked:
+            if replay.new_tape is None:  # The reference must first catch up with what was answered for it.
+                replay.new_tape = []
+                for channel, earlier, its_needs in replay.asked:
                     channel.exchange(earlier, its_needs, case)
             reply = self.live.exchange(message, needs, case)
         except Failure as failure:
-            raise ReferenceFailed(failure.message) from None
-        case.played.append((digest + outline(message, self.files), reply))
+            raise ReferenceFailed(_account(failure)) from None
+        replay.new_tape.append((digest + outline(message, self.files), reply))
         return reply
 
     def fits(self, recorded: bytes, digest: bytes, message: bytes) -> bool:
@@ -52,5 +56,10 @@ class Recorded:
             not self.live and are_alike(recorded[8:], outline(message, self.files))
         )
 
-    def trouble(self, reply: Reply) -> BaseException:
-        return ReferenceFailed(str(self.live.trouble(reply)) if self.live else reply.kind)
+    def failure(self, reply: Reply) -> BaseException:
+        return ReferenceFailed(_account(self.live.failure(reply)) if self.live else type(reply).__name__)
+
+
+def _account(failure: Failure) -> str:
+    where = failure.trouble and failure.trouble.where
+    return f"{failure}\nat {where.label} line {where.line}: {where.text}" if where else str(failure)

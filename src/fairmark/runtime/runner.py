@@ -3,20 +3,32 @@
 import errno
 import shutil
 import tempfile
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import accumulate
 from pathlib import PurePath
 
 from fairmark.core.course import Settings
-from fairmark.core.text import shorten
+from fairmark.core.result import CodeLine
+from fairmark.core.text import printable, shorten
+from fairmark.runtime.case import Files
 from fairmark.runtime.failure import Failure
-from fairmark.runtime.replies import Reply, how_it_ended, read_reply, what_it_did
+from fairmark.runtime.troubles import how_it_ended, what_it_did
 from fairmark.sandbox.host.launcher import Launcher
 from fairmark.sandbox.host.plan import MB
-from fairmark.sandbox.host.process import Budget, Ended, Sandbox, request
+from fairmark.sandbox.host.process import Budget, Ended, Sandbox, pickled_call
 from fairmark.sandbox.inside import operations
 from fairmark.sandbox.wire.kind import Garbled
+from fairmark.sandbox.wire.messages import (
+    NEWS,
+    Loading,
+    News,
+    Printed,
+    Request,
+    Skipped,
+    StoppedAt,
+    type_of,
+    unpack,
+)
 from fairmark.submission.package import Package
 from fairmark.submission.source import Source
 
@@ -26,9 +38,6 @@ LOAD_SEED = 1  # So that a shuffle at the top level comes out the same each time
 CUTS_BEFORE_CAUTION = 5
 MAX_CUTS = 10
 MAX_NOTES = 40
-
-Files = Mapping[str, str | bytes | PurePath | None]  # A path makes the name a link to another of the files.
-_NEWS = (b'["statement"', b'["skipped"', b'["printed"', b'["line"')
 
 
 class Restart(BaseException):
@@ -40,7 +49,7 @@ class Box:
     sandbox: Sandbox
     loaded: set[Source] = field(default_factory=set)
     statement: int = -1  # The top-level statement that started last.
-    line: tuple[str, int] = ("", 0)  # Where it was when its time ran out.
+    stopped_at: StoppedAt | None = None
 
 
 class Runner:
@@ -50,9 +59,8 @@ class Runner:
         self.remarks: dict[int, str] = {}  # Statement: what the student is told of it.
         self.cut: set[int] = set()
         self.cuts = 0
-        self.in_hidden_checks = (
-            False  # From the first hidden check on, what the code does could spell out its inputs.
-        )
+        # From the first hidden check on, what the code does could spell out that check's inputs.
+        self.in_hidden_checks = False
         self.machine_fault = ""  # Once a file has loaded amiss through the machine's fault, nothing counts.
         self.load_seconds = 0.0
 
@@ -70,7 +78,7 @@ class Runner:
         # A statement that hung for want of input may be the very program, when the file is run as one.
         skipped = set() if script else self.cut
         sandbox = self.launcher.start(files, links)
-        sandbox.begin(request(operations.furnish, self.package.modules, self.package.spellings, skipped))
+        sandbox.begin(pickled_call(operations.furnish, self.package.modules, self.package.spellings, skipped))
         return Box(sandbox)
 
     def load(self, box: Box, source: Source) -> None:
@@ -79,11 +87,11 @@ class Runner:
         ):
             raise Failure(f"{source.name} takes too long to load. Move its work into functions.", "limit")
         inner = [name for name, nested in source.imports.items() if nested]
-        message = request(operations.load, self.package.names[source], inner, self.settings.drop_pickles)
+        message = pickled_call(operations.load, self.package.names[source], inner, self.settings.drop_pickles)
         budget = box.sandbox.budget = Budget(IMPORT_SECONDS)
         box.statement = -1
         try:
-            read_reply(self.exchange(box, message, LOAD_SEED, loading=True))
+            unpack(self.exchange(box, Request(message, LOAD_SEED), loading=True))
         except (Ended, Garbled) as error:
             self.cut_off(box, error if isinstance(error, Ended) else box.sandbox.end("garbled"))
             raise Restart from None
@@ -109,52 +117,50 @@ class Runner:
                     self.cut.add(at)
                     self.skip(at, f"follows {CUTS_BEFORE_CAUTION} lines that had to be cut off")
 
-    def exchange(
-        self, box: Box, message: bytes, seed: int = 0, new_case: bool = False, loading: bool = False
-    ) -> bytes:
+    def exchange(self, box: Box, request: Request, loading: bool = False) -> bytes:
+        """The reply, after any news."""
         sandbox = box.sandbox
-        sandbox.send(message, seed, new_case)
+        sandbox.send(request)
         for _ in range(100 + 10 * len(self.package.statements)):
             data = sandbox.receive()
-            if not data.startswith(_NEWS):
+            if type_of(data) not in NEWS:
                 return data
             try:
-                self.take_note(box, read_reply(data), loading)
+                self.take_note(box, unpack(data), loading)
             except Garbled:
                 break
         raise sandbox.end("garbled")
 
-    def take_note(self, box: Box, news: Reply, loading: bool) -> None:
-        if news.kind == "line":
-            box.line = (news.body[0][:200], news.body[1])
+    def take_note(self, box: Box, news: News, loading: bool) -> None:
+        if isinstance(news, StoppedAt):
+            box.stopped_at = news
             return
-        at = news.body[0] if news.kind == "skipped" else news.body
-        statements = self.package.statements
-        if not (-(news.kind == "statement") <= at < len(statements)):
+        at, statements = news.statement, self.package.statements
+        if not (-1 if isinstance(news, Loading) else 0) <= at < len(statements):
             raise Garbled("it names no statement")
         if not loading:
             return
-        if news.kind == "skipped":
-            self.skip(at, what_it_did(*news.body[1:]))
-        elif news.kind == "printed":
-            if not self.in_hidden_checks:
+        match news:
+            case Skipped():
+                self.skip(at, what_it_did(news.error, news.text))
+            case Printed() if not self.in_hidden_checks:
                 self.remarks.setdefault(at, "prints when the file is loaded; that costs no points")
-        else:
-            box.statement, budget = at, box.sandbox.budget
-            is_import = at < 0 or statements[at].kind in ("import", "rescue")
-            allowed = IMPORT_SECONDS if is_import else self.settings.limits.load_seconds
-            budget.seconds, budget.waited = min(budget.spent + allowed, 2 * IMPORT_SECONDS), 0
+            case Loading():
+                box.statement, budget = at, box.sandbox.budget
+                is_import = at < 0 or statements[at].kind in ("import", "rescue")
+                allowed = IMPORT_SECONDS if is_import else self.settings.limits.load_seconds
+                budget.seconds, budget.waited = min(budget.spent + allowed, 2 * IMPORT_SECONDS), 0
 
-    def where(self, label: str, line: int) -> str:
+    def code_line(self, label: str, line: int) -> CodeLine | None:
         """A place in the student's code, quoted from our copy of it."""
         text = self.package.line(label, line)
-        return f"{label} line {line}: {shorten(text, 120)}" if text else ""
+        return CodeLine(printable(label), line, printable(shorten(text, 120))) if text else None
 
     def why_unbound(self, statement: int) -> str:
         if statement not in self.skips:
             return ""
         place = self.package.statements[statement].place
-        return f"That name comes from {place}, which {self.skips[statement]}."
+        return printable(f"That name comes from {place}, which {self.skips[statement]}.")
 
     def full_disk(self, error: str) -> str:
         """The complaint to make if the disk that holds the sandboxes may be why the code failed with `error`.

@@ -22,5 +22,5 @@ def for_student(result: Result) -> Result:
 def _check_for_student(check: CheckResult) -> CheckResult:
     # A fault of the grader's may quote the grader or the solution.
     if check.hidden or check.verdict == "grader_error":
-        return replace(check, message="", shares=[], figures=[], mistake="")
+        return replace(check, message="", failures=[], shares=[], figures=[], mistake="")
     return check

@@ -8,6 +8,7 @@ from textwrap import indent
 
 from fairmark.core.result import CheckResult, Result
 from fairmark.core.text import exact_sum, number, plural, printable
+from fairmark.views.wording import message
 
 _GREEN, _RED, _YELLOW, _BOLD, _DIM = "32", "31", "33", "1", "2"
 _LABELS = {
@@ -42,7 +43,7 @@ def details(check: CheckResult, show_hidden: bool = True) -> Iterator[str]:
 def _message(check: CheckResult, show_hidden: bool) -> str:
     """Of a hidden check that finds work missing, only the line that says what: its other parts may follow."""
     is_cut = check.hidden and not show_hidden and check.verdict == "missing"
-    return check.message.partition("\n")[0] if is_cut else check.message
+    return message(check).partition("\n")[0] if is_cut else message(check)
 
 
 class Terminal:
@@ -115,4 +116,4 @@ def _repeats(check: CheckResult, first: CheckResult) -> bool:
         first.mistake,
         first.cause,
     )
-    return check.message == first.message or (check.target == first.target and bool(same_fault))
+    return message(check) == message(first) or (check.target == first.target and bool(same_fault))

@@ -11,6 +11,7 @@ from fairmark.grading.grader import Grader
 from fairmark.grading.pool import run_parallel
 from fairmark.submission.files import Submission
 from fairmark.views.progress import Progress
+from fairmark.views.wording import message
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")
@@ -57,7 +58,7 @@ def failures(result: Result) -> list[CheckResult]:
 
 
 def described(who: str, check: CheckResult) -> str:
-    return f"{who}: {check.id} is {check.verdict}.\n{shorten(check.message, 600)}"
+    return f"{who}: {check.id} is {check.verdict}.\n{shorten(message(check), 600)}"
 
 
 def grader_errors(who: str, result: Result) -> Iterator[str]:

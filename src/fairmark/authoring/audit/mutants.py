@@ -6,7 +6,7 @@ from typing import Annotated
 
 import msgspec
 
-from fairmark.authoring.audit.bench import Bench, Finding, described, failures
+from fairmark.authoring.audit.bench import Bench, Finding, described
 from fairmark.authoring.audit.mutation import Mutant, mutants_of, squeezed
 from fairmark.core.course import Assignment
 from fairmark.core.errors import GraderError
@@ -72,22 +72,10 @@ def audit_mutants(bench: Bench, only: str) -> Iterator[Finding]:
 
 def _first_failure(grader: Grader, submission: Submission, function: str) -> CheckResult | None:
     """The mutated function's own checks are the likeliest to fail, so they go first."""
-    seen: list[CheckResult] = []
-
-    def grade(own: bool) -> list[CheckResult]:
-        return failures(
-            grader.grade(
-                submission,
-                lambda check: (
-                    (check.target in (function, function.partition(".")[0])) == own
-                    and not check.manual
-                    and all(result.verdict == "passed" for result in seen)
-                ),
-                seen.append,
-            )
-        )
-
-    return next(iter(grade(own=True) or grade(own=False)), None)
+    checks = sorted(grader.checks, key=lambda check: check.hidden)
+    own = [check for check in checks if check.target in (function, function.partition(".")[0])]
+    others = [check for check in checks if check not in own]
+    return grader.first_failure(submission, own) or grader.first_failure(submission, others)
 
 
 def _key(mutant: Mutant) -> Key:

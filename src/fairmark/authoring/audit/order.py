@@ -8,10 +8,10 @@ from fairmark.core.errors import GraderError
 from fairmark.grading.attempt import Attempt
 from fairmark.grading.collect import collect, forget_modules
 from fairmark.grading.grader import Grader
-from fairmark.runtime.case import Case
-from fairmark.runtime.channels import Live, Needs
+from fairmark.runtime.case import Case, Files, Needs
+from fairmark.runtime.channels import Live
 from fairmark.runtime.proxies import Program
-from fairmark.runtime.runner import Files, Runner
+from fairmark.runtime.runner import Runner
 
 Dialogue = list[tuple[Files, bytes, bytes]]  # For each call: the folder's files, the request, the reply.
 

@@ -10,10 +10,11 @@ from fairmark.grading.attempt import Attempt
 from fairmark.grading.collect import Check
 from fairmark.grading.grader import Grader
 from fairmark.grading.provenance import files_in
-from fairmark.runtime.case import Case
-from fairmark.runtime.channels import CallFailed, Live, Needs
+from fairmark.runtime.case import Case, Files, Needs
+from fairmark.runtime.channels import Live
+from fairmark.runtime.failure import Failure
 from fairmark.runtime.proxies import Program
-from fairmark.runtime.runner import Files, Runner
+from fairmark.runtime.runner import Runner
 from fairmark.submission.files import Submission
 from fairmark.submission.package import Package
 from fairmark.submission.samples import reference_submission, stub_submission
@@ -53,7 +54,7 @@ class _Memoriser(Live):
         for key in keys:
             if key in self.memory.replies:
                 return self.memory.replies[key]
-        raise CallFailed("is not in the kit.", "raised")
+        raise Failure("The call is not in the kit.", "raised")
 
 
 def _digest(data: bytes) -> bytes:

@@ -16,6 +16,7 @@ from fairmark.core.result import CheckResult, Result
 from fairmark.core.text import exact_sum, printable
 from fairmark.runtime.case import derive
 from fairmark.views import gradescope
+from fairmark.views.wording import worded
 
 if TYPE_CHECKING:
     from fairmark.grading.collect import Check
@@ -126,7 +127,7 @@ class _Run:
 def _tell_staff(result: Result) -> None:
     """Only staff see what is printed."""
     print(*(f"{name}: {value}" for name, value in result.provenance.items()), *result.held, sep="\n")
-    for check in result.checks:
+    for check in worded(result).checks:
         if check.message:
             print(printable(f"\n{check.id}: {check.verdict}\n{check.message}"), flush=True)
 

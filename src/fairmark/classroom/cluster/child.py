@@ -26,7 +26,7 @@ def serve(requests: IO[bytes], replies: IO[bytes]) -> None:
         with tempfile.TemporaryDirectory(prefix="fairmark-course-") as folder:
             assignment, seed, cache = unpack(job.packed, Path(folder))
             grader = Grader(assignment, seed, confine=job.confine, private=[Path(folder)], cache=cache)
-            _refuse_differences(job.provenance, grader.provenance)
+            _refuse_differences(job.provenance, grader.provenance.of(seed))
             with grader:
                 grader.prepare()
                 reply(b"")

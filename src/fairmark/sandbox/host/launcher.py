@@ -1,6 +1,5 @@
 """Sets up an assignment's sandboxes, and proves that they confine before any student's code runs."""
 
-import json
 import os
 import socket
 import sys
@@ -14,10 +13,11 @@ from fairmark.core.course import PRIVATE_FOLDERS, Assignment, packaged_course
 from fairmark.core.errors import FairmarkError, GraderError
 from fairmark.sandbox.host import environment, scratch
 from fairmark.sandbox.host.plan import Plan
-from fairmark.sandbox.host.process import CannotStart, Sandbox, request
+from fairmark.sandbox.host.process import CannotStart, Sandbox, pickled_call
 from fairmark.sandbox.host.provided import copy_provided, unpacks
-from fairmark.sandbox.host.spawning import Forker, Spawner
+from fairmark.sandbox.host.spawning import ColdSpawner, ForkingSpawner
 from fairmark.sandbox.inside import selftest
+from fairmark.sandbox.wire.messages import unpack
 
 # A sandbox that runs as another user must pass through some of these, but may list none.
 _FOLDERS = {".": 0o711, "boxes": 0o711, "provided": 0o711, "private": 0o700, "root": 0o700}
@@ -42,7 +42,7 @@ class Launcher:
                 raise assignment.slip(library, f"the library {library} is not installed.")
         self.home = Path(tempfile.mkdtemp(prefix="fairmark-")).resolve()
         self.forks = sys.platform == "linux" and not os.environ.get("FAIRMARK_NO_FORK")
-        self.starter: Forker | Spawner | None = None
+        self.spawner: ForkingSpawner | ColdSpawner | None = None
         plan = Plan(
             home=str(self.home),
             python=environment.import_path(settings.libraries),
@@ -57,7 +57,9 @@ class Launcher:
             for name, mode in _FOLDERS.items():
                 (self.home / name).mkdir(exist_ok=True)
                 (self.home / name).chmod(mode)
-            self.starter = (Forker if self.forks else Spawner)(plan, environment.variables(self.home))
+            self.spawner = (ForkingSpawner if self.forks else ColdSpawner)(
+                plan, environment.variables(self.home)
+            )
             self.links = dict(self._provide())
         except BaseException:
             self.close()
@@ -77,12 +79,12 @@ class Launcher:
 
     def start(self, files: Mapping[str, bytes], links: Mapping[str, str]) -> Sandbox:
         """A sandbox whose folder has these files and links. Its first request goes to `begin`."""
-        return self._start(self.settle(), files, links)
+        return self._start(self.confines(), files, links)
 
     def _start(self, confine: bool, files: Mapping[str, bytes], links: Mapping[str, str]) -> Sandbox:
-        assert self.starter
+        assert self.spawner
         try:
-            sandbox = self.starter.start(confine, lambda folder: scratch.lay_out(folder, links, files))
+            sandbox = self.spawner.start(confine, lambda folder: scratch.lay_out(folder, links, files))
         except OSError as error:
             raise GraderError(
                 f"A sandbox could not be set up in {self.home.parent}: {error.strerror}."
@@ -95,7 +97,7 @@ class Launcher:
         sandbox.disk += sum(map(len, files.values()))
         return sandbox
 
-    def settle(self) -> bool:
+    def confines(self) -> bool:
         """Whether sandboxes are confined. The first call runs the self-test."""
         if self.confined is None:
             problem = "" if self.wanted is False else self._self_test()
@@ -118,10 +120,10 @@ class Launcher:
             targets = (str(canary), list(self._sample_secrets()), listener.getsockname()[1], os.getpid())
             try:
                 with closing(self._start(True, {}, {})) as sandbox:
-                    found = json.loads(sandbox.begin(request(selftest.breaches, *targets)))[1]
+                    found = unpack(sandbox.begin(pickled_call(selftest.breaches, *targets))).value
             except CannotStart as error:
                 with closing(self._start(False, {}, {})) as sandbox:
-                    sandbox.begin(request(int))  # Raises if the fault is not the confinement's.
+                    sandbox.begin(pickled_call(int))  # Raises if the fault is not the confinement's.
                 return str(error.args[0]).rstrip(".")
         return f"in a self-test, a sandbox could {'; '.join(found)}" if found else ""
 
@@ -136,6 +138,6 @@ class Launcher:
                     break
 
     def close(self) -> None:
-        if self.starter:
-            self.starter.close()
+        if self.spawner:
+            self.spawner.close()
         scratch.remove(str(self.home))

@@ -20,6 +20,7 @@ from fairmark.sandbox.host import scratch
 from fairmark.sandbox.host.plan import MB, Plan
 from fairmark.sandbox.host.watchdog import TICK, watchdog
 from fairmark.sandbox.wire.frames import Frames, Oversized
+from fairmark.sandbox.wire.messages import Request, Returned, StoppedAt, type_of
 
 MAX_THREADS = 64
 MAX_PROCESSES = 8  # Only an unconfined sandbox can start any.
@@ -50,7 +51,7 @@ class Budget:
 
 @dataclass
 class Ended(Exception):
-    """The sandbox is no more."""
+    """The sandbox has ended."""
 
     cause: Cause
     status: int = 0  # Of a crash: the exit status, or minus the signal.
@@ -61,8 +62,7 @@ class CannotStart(GraderError):
         return f"The sandbox could not start: {self.args[0]}"
 
 
-def request(function: Callable[..., Any], *args: Any) -> bytes:
-    """The request to apply a function in a sandbox."""
+def pickled_call(function: Callable[..., Any], *args: Any) -> bytes:
     return steady_pickle((function, args))
 
 
@@ -92,7 +92,7 @@ class Sandbox:
         self.alone = alone  # It cannot start processes.
         self.disk = plan.disk_mb * MB
         self.budget = Budget(120)
-        self.verdict: Cause | None = None
+        self.overstep: Cause | None = None  # The limit that it has been found to pass.
         self.closed = False
         self.lock = threading.Lock()
         self.waiting_since = self.cpu = 0.0
@@ -102,19 +102,19 @@ class Sandbox:
     def begin(self, message: bytes) -> bytes:
         """The reply to the first request. It runs nothing of the student's, so a failure is ours."""
         try:
-            self.send(message)
+            self.send(Request(message))
             reply = self.receive()
         except Ended as ended:
             reply = f"it ended ({ended.cause}, status {ended.status})".encode()
-        if not reply.startswith(b'["value"'):
+        if type_of(reply) is not Returned:
             self.close()
             raise CannotStart(reply.decode(errors="replace"))
         return reply
 
-    def send(self, message: bytes, seed: int = 0, new_case: bool = False) -> None:
+    def send(self, request: Request) -> None:
         self.waiting_since = time.monotonic()
         with suppress(OSError):  # If it has ended, `receive` says why.
-            self.frames.send(seed.to_bytes(4) + (b"\1" if new_case else b"\0") + message)
+            self.frames.send(request.pack())
 
     def receive(self) -> bytes:
         started = self.waiting_since = self.waiting_since or time.monotonic()
@@ -126,16 +126,16 @@ class Sandbox:
             raise self.end("crash") from None
         finally:
             self.waiting_since = 0
-        if not self.verdict and time.monotonic() - started > QUICK_CALL:
+        if not self.overstep and time.monotonic() - started > QUICK_CALL:
             with suppress(psutil.Error, OSError):
-                self.verdict = self.verdict or self.excess(self.family())
-        if self.verdict and not data.startswith(b'["line"'):
-            raise self.end(self.verdict)
+                self.overstep = self.overstep or self.excess(self.family())
+        if self.overstep and type_of(data) is not StoppedAt:
+            raise self.end(self.overstep)
         return data
 
     def end(self, cause: Cause) -> Ended:
         """Close the sandbox, and say why. Raises `GraderError` if the cause was the machine's."""
-        cause = self.verdict or cause
+        cause = self.overstep or cause
         # A confined sandbox can send no signal, so a SIGKILL that comes before ours comes from outside.
         died_first = cause == "crash" and self.alone and not self.closed and self.has_died()
         self.kill()
@@ -184,15 +184,15 @@ class Sandbox:
         with self.lock, suppress(psutil.Error, OSError):
             if self.closed:
                 return
-            if self.verdict:
+            if self.overstep:
                 self.kill()
                 return
             family = self.family()
             self.charge(family, now)
-            self.verdict = self.excess(family) or ("time" if self.budget.exhausted else None)
-            if self.verdict == "time" and hasattr(signal, "SIGUSR1"):
+            self.overstep = self.excess(family) or ("time" if self.budget.exhausted else None)
+            if self.overstep == "time" and hasattr(signal, "SIGUSR1"):
                 family[0].send_signal(signal.SIGUSR1)  # It has one tick to say where it is.
-            elif self.verdict:
+            elif self.overstep:
                 self.kill()
 
     def charge(self, family: list[psutil.Process], now: float) -> None:

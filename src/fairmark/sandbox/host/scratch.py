@@ -7,6 +7,8 @@ import sys
 from collections.abc import Mapping
 from contextlib import suppress
 
+from fairmark.sandbox.inside.folder import is_folder
+
 MAX_ENTRIES = 60_000
 
 
@@ -47,25 +49,6 @@ def lay_out(folder: str, links: Mapping[str, str], files: Mapping[str, bytes]) -
             link(name, f"{folder}/{target}")
 
 
-def _is_folder(entry: os.DirEntry[str]) -> bool:
-    is_junction = sys.platform == "win32" and entry.stat(follow_symlinks=False).st_reparse_tag
-    return entry.is_dir(follow_symlinks=False) and not is_junction
-
-
-def own_files() -> dict[str, tuple[int, int]]:
-    """The size and time of each file in the working folder, less the provided ones."""
-    found, pending = {}, [""]
-    for folder in pending:
-        with suppress(OSError), os.scandir(folder or ".") as entries:
-            for entry in entries:
-                if entry.is_file(follow_symlinks=False):
-                    status = entry.stat()
-                    found[folder + entry.name] = (status.st_size, status.st_mtime_ns)
-                elif _is_folder(entry):
-                    pending.append(f"{folder}{entry.name}/")
-    return found
-
-
 def exceeds(folder: str, pid: int, limit: float) -> bool:
     """Whether the folder, with the deleted files that the process keeps open, is over its limits."""
     size = count = 0
@@ -79,7 +62,7 @@ def exceeds(folder: str, pid: int, limit: float) -> bool:
                         return True
                     with suppress(FileNotFoundError):
                         size += entry.stat(follow_symlinks=False).st_size
-                        if _is_folder(entry):
+                        if is_folder(entry):
                             pending.append(entry.path)
         except (FileNotFoundError, NotADirectoryError):
             continue
@@ -102,7 +85,7 @@ def remove(folder: str) -> None:
             with os.scandir(current) as scan:
                 entries = list(scan)
             for entry in entries:
-                if not _is_folder(entry):
+                if not is_folder(entry):
                     os.unlink(entry.path)
                     continue
                 os.chmod(entry.path, 0o700)

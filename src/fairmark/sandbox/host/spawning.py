@@ -10,7 +10,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from fairmark.core.errors import GraderError
 from fairmark.sandbox.host import scratch
@@ -19,7 +19,7 @@ from fairmark.sandbox.host.process import CannotStart, Sandbox
 from fairmark.sandbox.wire.frames import Frames
 from fairmark.sandbox.wire.kind import MAX_BYTES
 
-if TYPE_CHECKING:
+if sys.platform == "linux":
     from fairmark.sandbox.host.linux import Confinement
 
 LayOut = Callable[[str], None]  # Makes and fills a sandbox's folder.
@@ -32,7 +32,7 @@ def _command(module: str, plan: Plan, *args: str) -> list[str]:
     return [sys.executable, "-s", "-P", "-c", program, json.dumps(plan), *args]
 
 
-class Forker:
+class ForkingSpawner:
     def __init__(self, plan: Plan, environment: dict[str, str]) -> None:
         self.plan = plan
         self.log = Path(plan.home, "private", "log")
@@ -54,8 +54,6 @@ class Forker:
     def start(self, confine: bool, lay_out: LayOut) -> Sandbox:
         try:
             if confine and not self.confinement:
-                from fairmark.sandbox.host.linux import Confinement
-
                 self.confinement = Confinement(self.plan)
             confinement = self.confinement if confine else None
             if not (
@@ -173,7 +171,7 @@ class _Connection:
         self.socket.close()
 
 
-class Spawner:
+class ColdSpawner:
     def __init__(self, plan: Plan, environment: dict[str, str]) -> None:
         self.plan, self.environment = plan, environment
         self.numbers = count()

@@ -1,8 +1,4 @@
-"""The loop that runs inside a sandbox: take a request, apply it, send back the outcome.
-
-A request is a seed, a flag that starts a new case, and a pickle of `(function, args)`. Pickles only ever
-travel inward.
-"""
+"""The loop that runs inside a sandbox: take a request, apply it, send back the outcome."""
 
 import errno
 import os
@@ -24,6 +20,16 @@ from fairmark.sandbox.inside import (
 from fairmark.sandbox.wire.encode import Encoder
 from fairmark.sandbox.wire.frames import Frames
 from fairmark.sandbox.wire.kind import MAX_BYTES, TooLarge
+from fairmark.sandbox.wire.messages import (
+    OverLimit,
+    Reply,
+    Request,
+    Returned,
+    StoppedAt,
+    Undefined,
+    Unsendable,
+    pack,
+)
 
 
 def prepare() -> None:
@@ -44,7 +50,7 @@ def rehearse() -> None:
     """Python rewrites code and fills caches as it first runs, which after a fork would copy their pages."""
     frames = Frames(*os.pipe())
     for _ in range(20):
-        frames.send(b"\1" * 5 + pickle.dumps((list, ([1, {"a": (0.5, [None])}],))))  # Any seed will do.
+        frames.send(Request(pickle.dumps((list, ([1, {"a": (0.5, [None])}],))), 1, True).pack())
         frames.send(answer(frames.receive()))
         frames.receive()
     os.close(frames.incoming)
@@ -67,32 +73,31 @@ def serve(frames: Frames, first: bytes) -> NoReturn:
         os._exit(0)
 
 
-def answer(request: bytes) -> bytes:
-    started = time.process_time()
-    if request[4]:
+def answer(data: bytes) -> bytes:
+    started, request = time.process_time(), Request.unpack(data)
+    if request.starts_case:
         objects.forget()
-    if seed := int.from_bytes(request[:4]):
-        shims.seed(seed)
+    if request.seed:
+        shims.seed(request.seed)
     link.forget_printed()
     try:
-        function, args = pickle.loads(request[5:])
-        kind, body = "value", Encoder(objects.keep).encode(function(*args))
-    except TooLarge as error:
-        kind, body = "large", str(error)
+        function, args = pickle.loads(request.call)
+        value = Encoder(objects.keep).encode(function(*args))
     except BaseException as error:
-        kind, body = _classify(error), loader.describe(error)
-    reply = link.encode(kind, body, link.printed(400), time.process_time() - started)
-    if len(reply) > MAX_BYTES - 4:
-        reply = link.encode("large", f"takes more than {MAX_BYTES // 2**20} MB")
-    return reply
+        return pack(_reply_to(error))
+    reply = pack(Returned(value, link.printed(400), time.process_time() - started))
+    return reply if len(reply) <= MAX_BYTES - 4 else pack(Unsendable(f"takes more than {MAX_BYTES >> 20} MB"))
 
 
-def _classify(error: BaseException) -> str:
+def _reply_to(error: BaseException) -> Reply:
+    if isinstance(error, TooLarge):
+        return Unsendable(str(error))
     if isinstance(error, MemoryError):
-        return "memory"
+        return OverLimit("memory")
     if isinstance(error, OSError) and error.errno == errno.EFBIG:
-        return "disk"
-    return "absent" if isinstance(error, loader.Absent) else "raised"
+        return OverLimit("disk")
+    raised = loader.describe(error)
+    return Undefined(raised.text, raised.statement) if isinstance(error, loader.Absent) else raised
 
 
 def _report_line(number: int, frame: FrameType | None) -> None:
@@ -101,5 +106,5 @@ def _report_line(number: int, frame: FrameType | None) -> None:
         while frame and frame.f_code.co_filename not in loader.own_files:
             frame = frame.f_back
         if frame:
-            link.announce("line", [frame.f_code.co_filename, frame.f_lineno])
+            link.announce(StoppedAt(frame.f_code.co_filename, frame.f_lineno))
     os._exit(1)

@@ -1,25 +1,20 @@
-"""What goes out of a sandbox: replies, which are JSON `[kind, body, printed, seconds]`, and printed text."""
+"""What goes out of a sandbox: news, and printed text."""
 
 import io
-import json
 import sys
 from typing import Any
 
 from fairmark.sandbox.wire.frames import Frames
+from fairmark.sandbox.wire.messages import News, pack
 
 MAX_PRINTED = 2**20
 
 frames = Frames(-1, -1)  # Until the sandbox is connected.
-_dump = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
-def encode(kind: str, body: object, text: str = "", seconds: float = 0) -> bytes:
-    return _dump([kind, body, text, seconds]).encode()
-
-
-def announce(kind: str, body: object) -> None:
+def announce(news: News) -> None:
     """Tell the grader something in the middle of a request."""
-    frames.send(encode(kind, body))
+    frames.send(pack(news))
 
 
 class _Output(io.RawIOBase):

@@ -11,6 +11,7 @@ from types import CodeType, ModuleType
 from typing import Any
 
 from fairmark.sandbox.inside import link
+from fairmark.sandbox.wire.messages import Loading, Printed, Raised, Skipped
 
 # A statement's number, kind, code, the names that it binds, and code to try if that fails. The kinds:
 # "define" is a plain def, "import" may be slow through no fault of the student's, "run" is anything else,
@@ -59,7 +60,7 @@ def execute(name: str, namespace: dict[str, Any]) -> BaseException | None:
         if kind == "rescue" and not any(_is_free(name, namespace) for name in names):
             continue
         if kind != "define":
-            link.announce("statement", number)
+            link.announce(Loading(number))
         quiet = kind == "run" and not link.printed(1)
         try:
             if kind == "rescue" and not _defines(code):
@@ -69,12 +70,13 @@ def execute(name: str, namespace: dict[str, Any]) -> BaseException | None:
         except BaseException as error:
             if kind != "rescue":
                 unbound.update(dict.fromkeys(names, number))
-                link.announce("skipped", [number, *describe(error)[:2]])
+                raised = describe(error)
+                link.announce(Skipped(number, raised.error, raised.text))
             if kind == "run" and not isinstance(error, SystemExit):
                 last_error = error
         else:
             if quiet and link.printed(1):
-                link.announce("printed", number)
+                link.announce(Printed(number))
             definitions.update((name, namespace[name]) for name in names if callable(namespace.get(name)))
     # A demo such as `train, test = split(data)` must not take the place of the function `train`.
     for name, definition in definitions.items():
@@ -107,8 +109,7 @@ def _import_missing(code: CodeType, namespace: dict[str, Any]) -> None:
     namespace.update({name: value for name, value in imported.items() if _is_free(name, namespace)})
 
 
-def describe(error: BaseException) -> list[Any]:
-    """The error's type, text, last place in the student's files, and the failed statement behind it."""
+def describe(error: BaseException) -> Raised:
     text, file, line = "", "", 0
     with suppress(BaseException):
         text = str(error).replace(home, "")[:1000]
@@ -118,4 +119,4 @@ def describe(error: BaseException) -> list[Any]:
             file, line = trace.tb_frame.f_code.co_filename, trace.tb_lineno or 0
         trace = trace.tb_next
     name = error.name if isinstance(error, NameError) else text if isinstance(error, Absent) else None
-    return [type(error).__name__, text, file, line, unbound.get(name or "", -1)]
+    return Raised(type(error).__name__, text, file, line, unbound.get(name or "", -1))

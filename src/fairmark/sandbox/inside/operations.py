@@ -13,9 +13,10 @@ from typing import Any
 
 from fairmark.core.names import same_name
 from fairmark.core.pickles import is_pickle
-from fairmark.sandbox.host.scratch import own_files
-from fairmark.sandbox.inside import figures, link, loader
+from fairmark.sandbox.inside import figures, link, loader, purity
+from fairmark.sandbox.inside.folder import written_files
 from fairmark.sandbox.inside.objects import keep, snapshot
+from fairmark.sandbox.wire.messages import Loading, Raised
 
 _places: dict[tuple[str, str], tuple[str, str]] = {}
 _loaded: dict[str, ModuleType] = {}
@@ -32,7 +33,7 @@ def furnish(
 
 def load(name: str, libraries: list[str], drop_pickles: bool) -> None:
     """Load a module, and the libraries that its functions import, whose time is not the student's."""
-    before = own_files() if drop_pickles else {}
+    before = written_files() if drop_pickles else {}
     given = _pickles(before)
     module = sys.modules.get(name)
     if module is None or not getattr(module, "__file__", "").startswith(loader.home):
@@ -40,13 +41,14 @@ def load(name: str, libraries: list[str], drop_pickles: bool) -> None:
         sys.modules.setdefault(name, module)  # A file named like a library must not replace it.
         loader.execute(name, vars(module))
     _loaded[name] = module
+    purity.remember(vars(module))
     figures.close_all()  # Or the next plot would be drawn over a demo's.
     for library in libraries:
-        link.announce("statement", -1)
+        link.announce(Loading(-1))
         with suppress(Exception):
             import_module(library)
     if drop_pickles:  # A demo's cache must neither stand in for training nor replace the check's.
-        for path in _pickles(own_files().keys() - before):
+        for path in _pickles(written_files().keys() - before):
             path.unlink()
         for path, data in given.items():
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -90,7 +92,7 @@ def look_up(owner: object, name: str) -> list[Any]:
 
 
 def observe(function: Callable[..., Any], args: tuple[Any, ...], catch: bool, stdin: str) -> list[Any]:
-    arguments, files = snapshot(args), own_files()
+    arguments, files = snapshot(args), written_files()
     value, raised, usual = None, "", sys.stdin
     if stdin:
         sys.stdin = _input(stdin)
@@ -102,7 +104,7 @@ def observe(function: Callable[..., Any], args: tuple[Any, ...], catch: bool, st
         raised = type(error).__name__
     finally:
         sys.stdin = usual
-    written = {name: Path(name).read_bytes() for name, _ in own_files().items() - files.items()}
+    written = {name: Path(name).read_bytes() for name, _ in written_files().items() - files.items()}
     return [value, link.printed(), snapshot(args) != arguments, dict(sorted(written.items())), raised]
 
 
@@ -110,7 +112,7 @@ def _input(text: str) -> io.TextIOWrapper:
     return io.TextIOWrapper(io.BytesIO(text.encode()), encoding="utf-8")
 
 
-def run_script(name: str, stdin: str) -> tuple[str, list[Any] | None]:
+def run_script(name: str, stdin: str) -> tuple[str, Raised | None]:
     """What a module prints as the main program, and the last error that it met."""
     sys.stdin = _input(stdin)
     sys.argv[:] = [loader.modules[name][0]]
