@@ -25,6 +25,22 @@ class CodeLine(msgspec.Struct):
     text: str
 
 
+class Location(msgspec.Struct, omit_defaults=True):
+    """A line of the submission. In a notebook it is counted from the top of its cell."""
+
+    file: str
+    line: int
+    cell: int | None = None
+
+
+class Step(msgspec.Struct, omit_defaults=True):
+    """One line that ran, in the trace of a failing call."""
+
+    where: CodeLine
+    changed: list[tuple[str, str]] = []  # Each variable that it changed, with the new value as Python.
+    skipped: int = 0  # How many steps are left out before this one.
+
+
 class Trouble(msgspec.Struct, omit_defaults=True):
     """Why a call gave no value."""
 
@@ -33,6 +49,7 @@ class Trouble(msgspec.Struct, omit_defaults=True):
     error: str = ""  # The name of an exception's class.
     where: CodeLine | None = None
     origin: str = ""  # The skipped statement that should have bound a missing name.
+    callers: list[CodeLine] = []  # The student's lines whose calls led to `where`, the outermost first.
 
 
 class FailureDetail(msgspec.Struct, kw_only=True, omit_defaults=True):
@@ -77,6 +94,13 @@ class CheckResult(msgspec.Struct, kw_only=True):
     cause: str = ""  # The failing target that this one needs.
     shares: list[Share] = []
     figures: list[bytes] = []  # PNG images; base64 in JSON.
+
+    location: Location | None = None  # The line to look at: an edit there passes the function's checks.
+    location_text: str = ""  # What that line says.
+    location_is_private: bool = False  # It took a hidden check or a correct program to find, so is for staff.
+    repair: str = ""  # That edit, as a unified diff. For staff only.
+    repair_points: float = 0  # What this check would gain by it. For staff only.
+    trace: list[Step] = []  # Of the failing call, if there is no line to show the student.
 
 
 class Result(msgspec.Struct, kw_only=True):
