@@ -92,6 +92,7 @@ class CheckResult(msgspec.Struct, kw_only=True):
     hint: str = ""
     mistake: str = ""  # The known mistake that the hint belongs to.
     cause: str = ""  # The failing target that this one needs.
+    behaviour: str = ""  # Equal for programs that fail this check alike, under one seed. For staff only.
     shares: list[Share] = []
     figures: list[bytes] = []  # PNG images; base64 in JSON.
 

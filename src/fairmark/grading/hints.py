@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from fairmark.grading.attempt import SHORT_MULTIPLE, SHORT_SECONDS, Attempt, Outcome
 from fairmark.grading.collect import Check
 from fairmark.grading.records import Behaviour, Record
+from fairmark.runtime.signatures import signature
 from fairmark.sandbox.host.process import Budget
 
 PROFILE_TOLERANCE = 0.05  # 4.5 standard deviations of the difference of two shares, at 4,000 draws each.
@@ -34,6 +35,21 @@ def observe_behaviour(
             break
     attempt.timed_out = timed_out  # Looking for a hint must not change a verdict.
     return behaviour
+
+
+def behaviour_key(check: Check, outcome: Outcome) -> str:
+    """Equal for programs that first fail the same case in the same way, so one example is true of all."""
+    if not outcome.faults or outcome.faults[0].verdict == "missing":
+        return ""
+    # Sampled shares differ from run to run, but not which of them are far too high or too low.
+    skewed = sorted(
+        (share.outcome, share.observed > share.expected)
+        for share in outcome.faults[0].shares
+        if abs(share.observed - share.expected) > PROFILE_TOLERANCE
+    )
+    return signature(
+        [check.id, outcome.index, bool(outcome.earlier), skewed], _signature(outcome).hex()
+    ).hex()
 
 
 def _signature(outcome: Outcome) -> bytes:

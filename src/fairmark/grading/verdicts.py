@@ -52,6 +52,7 @@ class Verdicts:
         else:
             self.leaderboard |= outcome.case.card.leaderboard
             _fill(result, outcome)
+            result.behaviour = hints.behaviour_key(check, outcome)
         return result
 
     def failed(self, check: Check) -> bool:

@@ -23,6 +23,7 @@ def _check_for_student(check: CheckResult) -> CheckResult:
     check = replace(check, repair="", repair_points=0)
     if check.hidden or check.location_is_private:
         check = replace(check, location=None, location_text="", location_is_private=False)
+    check = replace(check, behaviour="")
     # A fault of the grader's may quote the grader or the solution.
     if check.hidden or check.verdict == "grader_error":
         return replace(check, message="", failures=[], shares=[], figures=[], trace=[], mistake="")

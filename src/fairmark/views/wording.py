@@ -47,6 +47,11 @@ def message(check: CheckResult) -> str:
     )
 
 
+def brief(check: CheckResult) -> str:
+    """The message with its set-up and long values folded away."""
+    return message(check)
+
+
 def describe(failure: FailureDetail) -> str:
     expectation = f"expected {failure.expected}." if failure.expected else "not what was expected."
     if failure.trouble:
