@@ -4,25 +4,24 @@ import shutil
 import signal
 import subprocess
 import sys
+import textwrap
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
+from support import ROOT, TOY
+from support.graders import WordedGrader
 
-from fairmark.cli import STEADY_ENVIRONMENT
 from fairmark.core.course import Course
-from fairmark.grading.grader import Grader
+from fairmark.core.steady import STEADY_ENVIRONMENT
+from fairmark.submission.files import Submission
 from fairmark.submission.samples import patched, reference_submission
-from fairmark.views.wording import worded
 
-ROOT = Path(__file__).parent.parent
-TOY = ROOT / "tests" / "toy_course"
-
-
-class WordedGrader(Grader):
-    """Gives results as they are stored, with each failure in words."""
-
-    def grade(self, *args, **options):
-        return worded(super().grade(*args, **options))
+HEADER = """import pytest
+from hypothesis import *
+from hypothesis import strategies as st
+from fairmark import *
+"""
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -91,3 +90,31 @@ def toy_grader():
     """The toy assignment's grader, in this process: much quicker than the command."""
     with WordedGrader(Course(TOY).assignment("toy"), 0, confine=None) as grader:
         yield grader
+
+
+@pytest.fixture
+def course(tmp_path):
+    """Makes an assignment, and gives a function that grades the solution with a patch laid over it."""
+    with ExitStack() as stack:
+
+        def make(solution, checks, mistakes=None, toml="", **options):
+            files = {
+                "solutions/mini/work.py": textwrap.dedent(solution),
+                "graders/mini/test_mini.py": HEADER + textwrap.dedent(checks),
+                "graders/mini/assignment.toml": f'title = ""\npoints = 1\nfiles = ["work.py"]\n{toml}',
+                **{f"fixtures/mini/mistakes/{name}.py": text for name, text in (mistakes or {}).items()},
+            }
+            for name, text in files.items():
+                (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+                (tmp_path / name).write_text(text)
+            assignment = Course(tmp_path).assignment("mini")
+            grader = stack.enter_context(WordedGrader(assignment, 0, confine=None, **options))
+
+            def grade(patch="", files=None):
+                submission = patched(reference_submission(assignment), textwrap.dedent(patch))
+                return grader.grade(Submission(submission.files | (files or {})))
+
+            grade.grader = grader
+            return grade
+
+        yield make

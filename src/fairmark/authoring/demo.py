@@ -16,7 +16,7 @@ from fairmark.core.files import write_atomically
 from fairmark.core.text import number
 from fairmark.gradebook.late import LatePolicy
 from fairmark.gradebook.marks import MARKS
-from fairmark.gradebook.roster import Roll
+from fairmark.gradebook.roster import Roster
 from fairmark.platforms.sheet import Row, Sheet, read_sheet
 from fairmark.submission.samples import (
     correct_samples,
@@ -60,12 +60,12 @@ def gradebook(assignment: Assignment) -> bytes:
     ).to_bytes()
 
 
-def enter_marks(folder: Path, roll: Roll) -> None:
+def enter_marks(folder: Path, roster: Roster) -> None:
     """Fill in the sheet as an instructor might have by now: most marks, an extension and a comment."""
     sheet = read_sheet(folder / MARKS, lambda labels: "student" in labels, "a column named student")
     headings = sheet.header.cells
-    for student, (row, standing) in enumerate(zip(sheet.rows, roll.standings, strict=True), 1):
-        for check in roll.manual if standing.score is not None and student not in UNMARKED else ():
+    for student, (row, standing) in enumerate(zip(sheet.rows, roster.standings, strict=True), 1):
+        for check in roster.manual if standing.score is not None and student not in UNMARKED else ():
             column = next(
                 index for index, heading in enumerate(headings) if heading.endswith(f"[{check.id}]")
             )

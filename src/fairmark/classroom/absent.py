@@ -5,7 +5,7 @@ from collections.abc import Collection
 from msgspec.structs import replace
 
 from fairmark.core.errors import FairmarkError, SubmissionRefused
-from fairmark.gradebook.roster import Roll
+from fairmark.gradebook.roster import Roster
 from fairmark.platforms.entries import Download, Entry
 from fairmark.platforms.sheet import label
 from fairmark.submission.files import Submission
@@ -13,7 +13,7 @@ from fairmark.submission.files import Submission
 ADVICE = "Grade it into another folder, or give --drop-absent if it is the whole class."
 
 
-def merge_class(download: Download, previous: Roll) -> tuple[Download, set[str]]:
+def merge_class(download: Download, previous: Roster) -> tuple[Download, set[str]]:
     """The whole class, and the ids of those whose work is not in the download."""
     entries = {entry.student.id: entry for entry in download.entries}
     stems = {label(entry.student.stem): entry.student.id for entry in download.entries}

@@ -7,12 +7,15 @@ from functools import partial
 from pathlib import Path
 
 from fairmark.classroom.folder import Outline, OutputFolder, open_folder
-from fairmark.classroom.run import Outcomes, Run, Summary, is_full
+from fairmark.classroom.run import Outcomes, Run, is_full
 from fairmark.core.course import Assignment
 from fairmark.core.errors import FairmarkError
 from fairmark.gradebook.late import LatePolicy
-from fairmark.gradebook.roster import ROLL, Check, ManualCheck, Roll, read_roll
+from fairmark.gradebook.roster import ROSTER, Check, ManualCheck, Roster, read_roster
+from fairmark.gradebook.summary import Summary
 from fairmark.grading.grader import Grader
+from fairmark.grading.pool import available_cores, run_parallel
+from fairmark.grading.portable import pack
 from fairmark.platforms.download import read_download
 from fairmark.views.pages import template
 from fairmark.views.progress import Progress
@@ -54,7 +57,7 @@ def _grade_class(
         with connect(options.cluster):  # Only to fail early. Dask's threads must not be there for a fork.
             pass
     folder = stack.enter_context(open_folder(out, submissions))
-    previous = _previous_roll(folder)
+    previous = _previous_roster(folder)
     late = options.late(previous.late if previous else None)
     grader = Grader(
         assignment,
@@ -85,7 +88,7 @@ def _grade_class(
     provenance = grader.provenance.of(grader.seed)
     known = folder.outline(provenance)
     outline = known or prepare()
-    roll = Roll(
+    roster = Roster(
         assignment=assignment.name,
         title=settings.title,
         max_score=settings.points,
@@ -97,7 +100,7 @@ def _grade_class(
     run = Run(
         folder,
         download,
-        roll,
+        roster,
         list(settings.provides),
         partial(grader.provenance.now, grader.seed),
         previous,
@@ -123,7 +126,6 @@ def _grade_class(
 
 
 def _on_this_machine(run: Run, pending: list[int], grader: Grader, jobs: int | None) -> Outcomes:
-    from fairmark.grading.pool import available_cores, run_parallel
 
     yield from run_parallel(lambda index: run.work(index, grader.grade), pending, jobs or available_cores())
 
@@ -133,21 +135,20 @@ def _on_cluster(
 ) -> Outcomes:
     from fairmark.classroom.cluster.client import on_cluster
     from fairmark.classroom.cluster.worker import Job
-    from fairmark.grading.portable import pack
 
     return on_cluster(
         run, pending, address, Job(pack(grader), grader.provenance.of(grader.seed), confine), progress.say
     )
 
 
-def _previous_roll(folder: OutputFolder) -> Roll | None:
-    if not (folder.path / ROLL).exists():
+def _previous_roster(folder: OutputFolder) -> Roster | None:
+    if not (folder.path / ROSTER).exists():
         return None
     try:
-        return read_roll(folder.path)
+        return read_roster(folder.path)
     except FairmarkError:
         # To go on in silence would drop every late penalty, and whoever is not in this download.
         raise FairmarkError(
-            f"{folder.path / ROLL} is damaged. "
+            f"{folder.path / ROSTER} is damaged. "
             "Delete it, and grade the whole class again, with any deadline options."
         ) from None

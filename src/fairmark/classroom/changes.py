@@ -1,33 +1,18 @@
 """Whose automatic score a rerun moved, and why."""
 
-from dataclasses import dataclass
 from datetime import datetime
 
 from fairmark.classroom.folder import OutputFolder
 from fairmark.core.files import write_atomically
 from fairmark.core.result import Result
-from fairmark.core.text import number
-from fairmark.gradebook.roster import Roll
-from fairmark.platforms.entries import Student
+from fairmark.gradebook.roster import Roster
+from fairmark.gradebook.summary import LOG, Move
 
-LOG = "changes.log"
 NOUNS = {"engine": "fairmark", "libraries": "the libraries' versions"}
 
 
-@dataclass(frozen=True)
-class Move:
-    student: Student
-    before: float | None
-    after: float | None
-    why: str
-
-    def __str__(self) -> str:
-        before, after = ("no score" if each is None else number(each) for each in (self.before, self.after))
-        return f"{self.student.id}: {before} -> {after}. {self.why}"
-
-
-def find_moves(folder: OutputFolder, roll: Roll) -> list[Move]:
-    standings = {each.student.stem: each for each in roll.standings}
+def find_moves(folder: OutputFolder, roster: Roster) -> list[Move]:
+    standings = {each.student.stem: each for each in roster.standings}
     moves = []
     for stem, old in folder.previous_results():
         before = None if old.has_grader_error else old.score

@@ -1,26 +1,26 @@
 """The folder that `grade` writes, and keeps sound however a run ends."""
 
-import errno
 import os
 import secrets
-import sys
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
+import filelock
 import msgspec
 
 from fairmark.core.errors import FairmarkError
 from fairmark.core.files import write_atomically
 from fairmark.core.result import Result
 from fairmark.gradebook.mark_history import HISTORY
-from fairmark.gradebook.roster import REMOVED, RESULTS, ROLL, Check, ManualCheck
+from fairmark.gradebook.roster import REMOVED, RESULTS, ROSTER, Check, ManualCheck
+from fairmark.gradebook.summary import REPORT
 from fairmark.gradebook.table import GRADES
 from fairmark.submission.files import read_file
 from fairmark.views.wording import worded
 
-RUN, REPORT, STATE = "run.json", "report.html", ".fairmark"
+RUN, STATE = "run.json", ".fairmark"
 SEED_BITS = 53  # The most that every reader of JSON keeps exactly.
 
 T = TypeVar("T")
@@ -124,11 +124,8 @@ class OutputFolder:
     def _write(self, path: str, data: bytes) -> None:
         # There is no fsync, which would cost more than the grading. A file that a power cut has
         # spoiled does not load, or fails its seal, and the next run makes it again.
-        draft = f"{self.drafts}/{os.getpid()}"
         try:
-            with open(draft, "wb") as file:  # noqa: PTH123
-                file.write(data)
-            os.replace(draft, path)  # noqa: PTH105
+            write_atomically(path, data, durable=False, drafts=self.drafts)
         except OSError as error:
             raise CannotWrite(error.errno, error.strerror, path) from None
 
@@ -141,28 +138,18 @@ def open_folder(path: Path, submissions: Path) -> Iterator[OutputFolder]:
     path.mkdir(mode=0o700, parents=True, exist_ok=True)  # It holds the seed and everyone's grades.
     for part in (folder.previous, folder.drafts, folder.results, folder.feedback):
         part.mkdir(parents=True, exist_ok=True)
-    with (folder.state / "lock").open("ab") as lock:
-        try:
-            _lock(lock.fileno())
-        except OSError as error:
-            if error.errno in (errno.EACCES, errno.EAGAIN):  # Others mean a file system with no locks.
-                raise FairmarkError(f"Another run is writing to {path}. Wait for it, or stop it.") from None
+    lock = filelock.FileLock(folder.state / "lock", blocking=False)
+    try:
+        lock.acquire()
+    except filelock.Timeout:
+        raise FairmarkError(f"Another run is writing to {path}. Wait for it, or stop it.") from None
+    try:
         for draft in (*folder.drafts.iterdir(), *path.glob(".*.[0-9]*.tmp")):
             with suppress(OSError):
                 draft.unlink()
         yield folder
-
-
-def _lock(descriptor: int) -> None:
-    """Both kinds of lock end with this process, however it dies, and no worker inherits them."""
-    if sys.platform == "win32":
-        import msvcrt
-
-        msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
-    else:
-        import fcntl
-
-        fcntl.lockf(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    finally:
+        lock.release()
 
 
 def _refuse_clashes(folder: OutputFolder, submissions: Path) -> None:
@@ -174,7 +161,7 @@ def _refuse_clashes(folder: OutputFolder, submissions: Path) -> None:
     # Directly inside the submissions it is skipped. Any deeper, it would be part of someone's work.
     if out.is_relative_to(submissions) and (out.parent != submissions or (present and not is_ours)):
         raise FairmarkError(f"{path} is among the submissions. Name a folder outside them with --out.")
-    written = {RUN, ROLL, HISTORY, GRADES, REPORT, RESULTS, REMOVED, folder.feedback.name}
+    written = {RUN, ROSTER, HISTORY, GRADES, REPORT, RESULTS, REMOVED, folder.feedback.name}
     if any(submissions.is_relative_to(out / name) for name in (*written, STATE)):
         raise FairmarkError(f"The submissions lie where the grades would be written in {path}. Move them.")
     if not is_ours and (clashes := sorted(present & written)):

@@ -4,25 +4,26 @@ import errno
 from collections import Counter
 from collections.abc import Callable, Generator
 from contextlib import closing, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import msgspec
 from msgspec.structs import replace
 
 from fairmark.classroom.absent import merge_class
-from fairmark.classroom.changes import Move, differences, find_moves, log_moves
+from fairmark.classroom.changes import differences, find_moves, log_moves
 from fairmark.classroom.folder import CannotWrite, OutputFolder
 from fairmark.core.errors import SubmissionRefused
 from fairmark.core.files import write_atomically
 from fairmark.core.result import Result
-from fairmark.core.text import shorten
-from fairmark.gradebook.grades import Grade, final_grades
+from fairmark.gradebook.grades import final_grades
 from fairmark.gradebook.marks import ask_to_confirm, update_marks
-from fairmark.gradebook.roster import ROLL, Roll, Standing, judged, stored_result, without_work
+from fairmark.gradebook.roster import ROSTER, Roster, Standing, judged, stored_result, without_work
+from fairmark.gradebook.summary import Summary
 from fairmark.gradebook.table import write_grades_csv
-from fairmark.platforms.entries import Download, Student, Unplaced
+from fairmark.platforms.entries import Download, Student
 from fairmark.submission.files import Submission
 from fairmark.views.feedback import Feedback
+from fairmark.views.report import report
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,39 +32,6 @@ class Outcome:
 
     standing: Standing
     problem: str = ""  # Why there is no result.
-
-
-@dataclass
-class Summary:
-    roll: Roll
-    grades: list[Grade]
-    problems: dict[str, str]  # By id, for those who have no result and no override.
-    marks_problems: list[str]
-    marks_notices: list[str]
-    unplaced: list[Unplaced]
-    absent: list[str]  # Those whose work is from an earlier download.
-    removed: list[str]  # The files of students who were dropped from the class.
-    graded: int  # In this run.
-    kept: int  # Results that still stood.
-    causes: Counter[str]  # What had changed, for how many of those that did not.
-    moves: list[Move] = field(default_factory=list)
-
-    @property
-    def exit_status(self) -> int:
-        return 2 if any(grade.status == "grader_error" for grade in self.grades) else 0
-
-    @property
-    def warnings(self) -> list[str]:
-        if self.roll.late and not any(grade.student.submitted for grade in self.grades):
-            return ["This download gives no times, so the deadline applies to nobody."]
-        students = (grade.student for grade in self.grades if grade.override is None)
-        if self.roll.late and (
-            untimed := [each.id for each in students if each.has_files and not each.submitted]
-        ):
-            return [
-                f"No late penalty applies without a time of handing in: {shorten(', '.join(untimed), 300)}."
-            ]
-        return []
 
 
 # What an executor yields, in any order: each student's index, with their outcome or what was raised.
@@ -77,10 +45,10 @@ class Run:
         self,
         folder: OutputFolder,
         download: Download,
-        roll: Roll,
+        roster: Roster,
         provided: list[str],
         provenance: Callable[[Result], dict[str, str]],
-        previous: Roll | None = None,
+        previous: Roster | None = None,
         drop_absent: bool = False,
     ) -> None:
         self.earlier = {each.student.id: each for each in previous.standings} if previous else {}
@@ -88,11 +56,11 @@ class Run:
         if previous and not drop_absent:
             download, self.absent = merge_class(download, previous)
         self.folder, self.download = folder, download
-        self.blank = replace(roll, layout=download.layout, standings=[])
+        self.blank = replace(roster, layout=download.layout, standings=[])
         self.provided, self.provenance = provided, provenance
         # The marks are read beside the work as it was, since that is what they were given for.
         self.outcomes = [Outcome(self._before(entry.student)) for entry in download.entries]
-        self.before = self._roll()
+        self.before = self._roster()
         self.marks = update_marks(folder.path, self.before)
         self.feedback = Feedback(self.blank)
         self.removed: list[str] = []
@@ -171,18 +139,18 @@ class Run:
             return Outcome(without_work(entry.student, entry.fingerprint()), str(error))
 
     def tabulate(self) -> Summary:
-        """Write the roll and `grades.csv` as things stand."""
-        roll = self._roll()
-        grades = final_grades(roll, self.marks)
-        write_atomically(self.folder.path / ROLL, msgspec.json.encode(roll))
-        write_grades_csv(self.folder.path, roll, grades)
+        """Write the roster and `grades.csv` as things stand."""
+        roster = self._roster()
+        grades = final_grades(roster, self.marks)
+        write_atomically(self.folder.path / ROSTER, msgspec.json.encode(roster))
+        write_grades_csv(self.folder.path, roster, grades)
         problems = {
             grade.student.id: outcome.problem
             for grade, outcome in zip(grades, self.outcomes, strict=True)
             if outcome.problem and not grade.is_final
         }
         return Summary(
-            roll,
+            roster,
             grades,
             problems,
             self.marks.problems,
@@ -196,8 +164,6 @@ class Run:
         )
 
     def finish(self) -> Summary:
-        from fairmark.views.report import report
-
         pairs = zip(self.before.standings, self.outcomes, strict=True)
         if any(old.work and old.work != new.standing.work for old, new in pairs):
             # Marks that were saved during the run are for the earlier work too.
@@ -206,8 +172,8 @@ class Run:
         summary = self.tabulate()
         questions = {grade.student.id: grade.question for grade in summary.grades if grade.question}
         if questions or self.marks.has_questions:
-            summary.marks_problems += ask_to_confirm(self.folder.path, summary.roll, questions)
-        summary.moves = find_moves(self.folder, summary.roll)
+            summary.marks_problems += ask_to_confirm(self.folder.path, summary.roster, questions)
+        summary.moves = find_moves(self.folder, summary.roster)
         write_atomically(self.folder.report, report(summary, self.folder.result))
         log_moves(self.folder, summary.moves)
         return summary
@@ -225,7 +191,7 @@ class Run:
     def _before(self, student: Student) -> Standing:
         if earlier := self.earlier.get(student.id):
             return replace(earlier, student=student)
-        for place in (self.folder.results, self.folder.removed):  # The roll was lost, or they were dropped.
+        for place in (self.folder.results, self.folder.removed):  # The roster was lost, or they were dropped.
             if result := stored_result(place / f"{student.stem}.json"):
                 return judged(student, result)
         return Standing(student)
@@ -254,7 +220,7 @@ class Run:
                 standing = replace(standing, work=submission.digest())
         return Outcome(standing, str(error) or type(error).__name__)
 
-    def _roll(self) -> Roll:
+    def _roster(self) -> Roster:
         return replace(self.blank, standings=[outcome.standing for outcome in self.outcomes])
 
 

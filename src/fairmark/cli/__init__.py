@@ -1,67 +1,69 @@
 """The `fairmark` command.
 
-Each command is a module here with a docstring, `add_arguments(parser)` and `run(args) -> int`. It imports
-what it needs inside `run`, so that `--help` stays quick.
+Each command is a module here with `add_arguments(parser)` and `run(args) -> int`. Only the one that is named
+is imported.
 """
 
+import argparse
 import atexit
 import gc
 import io
 import os
 import sys
 from importlib import import_module
-from typing import TYPE_CHECKING
+from pathlib import Path
 
 from fairmark.core.errors import FairmarkError
+from fairmark.core.steady import STEADY_ENVIRONMENT
+from fairmark.core.text import printable
 
-if TYPE_CHECKING:
-    import argparse
-
-COMMANDS = ("list", "check", "grade", "export", "demo", "new", "build", "audit", "handout", "bundle")
-
-# Graders must behave alike on every machine and run: same set order, same sums, same text encoding.
-STEADY_ENVIRONMENT = {
-    "PYTHONHASHSEED": "0",
-    "PYTHONUTF8": "1",
-    "OMP_NUM_THREADS": "1",
-    "OPENBLAS_NUM_THREADS": "1",
-    "MKL_NUM_THREADS": "1",
-    "VECLIB_MAXIMUM_THREADS": "1",
+COMMANDS = {
+    "list": "Show the course's assignments.",
+    "check": "Check one submission: a folder, a file or a zip.",
+    "grade": "Grade a class: a folder of folders, or a platform's download.",
+    "export": "Write the final grades in the form that a platform imports.",
+    "demo": "Grade a sample class, and say where its report is.",
+    "new": "Start an assignment, and a course if there is none.",
+    "build": "Rebuild stubs and golden files from the solutions.",
+    "audit": "Test the graders against the reference, the stub, samples and mutants.",
+    "handout": "Make the students' kit: handout, stubs, data and public checks.",
+    "bundle": "Make the autograder zip for Gradescope.",
 }
 
 
-def build_parser(commands: tuple[str, ...] = COMMANDS) -> "argparse.ArgumentParser":
-    import argparse  # Not before the restart.
-    from pathlib import Path
-
-    parser = argparse.ArgumentParser(prog="fairmark", description="Check and grade Python assignments.")
+def parse(words: list[str]) -> argparse.Namespace:
+    shared = argparse.ArgumentParser(add_help=False)
     course_help = "the course to use (default: the nearest one, else the packaged one)"
-    parser.add_argument("--course", type=Path, metavar="DIR", help=course_help)
-    subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for name in commands:
-        module = import_module(f"fairmark.cli.{name}")
-        command = subparsers.add_parser(name, help=module.__doc__, description=module.__doc__)
-        module.add_arguments(command)
-        command.add_argument(
-            "--course", type=Path, metavar="DIR", default=argparse.SUPPRESS, help=course_help
-        )
-        command.set_defaults(run=module.run)
-    return parser
+    shared.add_argument("--course", type=Path, metavar="DIR", help=course_help)
+    top = argparse.ArgumentParser(
+        "fairmark", description="Check and grade Python assignments.", parents=[shared]
+    )
+    commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, purpose in COMMANDS.items():
+        commands.add_parser(name, help=purpose, add_help=False)
+    args, rest = top.parse_known_args(words)
+
+    module = import_module(f"fairmark.cli.{args.command}")
+    command = argparse.ArgumentParser(
+        f"fairmark {args.command}", description=COMMANDS[args.command], parents=[shared]
+    )
+    module.add_arguments(command)
+    args.run = module.run
+    return command.parse_intermixed_args(rest, args)
 
 
 def main() -> int:
     words = sys.argv[1:]
-    named = tuple(name for name in COMMANDS if words[:1] == [name])
     if words[:1] != ["list"] and not STEADY_ENVIRONMENT.items() <= dict(os.environ).items():
         return _restart_steady(words)
     # Imports make many objects and little garbage, and at exit none of it needs collecting.
     gc.set_threshold(10_000, 2, 5)
     atexit.register(gc.freeze)
-    args = build_parser(named or COMMANDS).parse_args(words)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     try:
+        args = parse(words)
         return int(args.run(args))
     except KeyboardInterrupt:
         return _complain("Stopped.", status=130)
@@ -90,7 +92,5 @@ def _restart_steady(words: list[str]) -> int:
 
 
 def _complain(message: str, status: int = 2) -> int:
-    from fairmark.core.text import printable
-
     print(f"fairmark: {printable(message)}", file=sys.stderr)
     return status

@@ -1,15 +1,15 @@
-"""Test the graders against the reference, the stub, samples and mutants."""
+"""`fairmark audit`."""
 
 import argparse
 from textwrap import indent
-from typing import TYPE_CHECKING
 
-from fairmark.cli.grade import parse_count, parse_seed
+from fairmark.authoring.audit.bench import Finding
+from fairmark.authoring.audit.run import Options, audit
+from fairmark.cli.arguments import parse_count, parse_seed
+from fairmark.core.course import find_course
 from fairmark.core.errors import GraderError
 from fairmark.core.text import plural, printable
-
-if TYPE_CHECKING:
-    from fairmark.authoring.audit.bench import Finding
+from fairmark.grading.pool import available_cores
 
 QUICK_SEEDS = 2
 MAX_PROBLEMS_SHOWN = 30
@@ -34,9 +34,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from fairmark.authoring.audit.run import Options, audit
-    from fairmark.core.course import find_course
-    from fairmark.grading.pool import available_cores
 
     course = find_course(args.course)
     assignments = [
@@ -62,7 +59,7 @@ def run(args: argparse.Namespace) -> int:
     return int(bool(problems))
 
 
-def _show(finding: "Finding") -> None:
+def _show(finding: Finding) -> None:
     items = finding.problems[:MAX_PROBLEMS_SHOWN]
     if more := len(finding.problems) - len(items):
         items.append(f"... and {more:,} more.")

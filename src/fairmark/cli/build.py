@@ -1,6 +1,9 @@
-"""Rebuild stubs and golden files from the solutions."""
+"""`fairmark build`."""
 
 import argparse
+
+from fairmark.authoring.build import build
+from fairmark.core.course import find_course
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -8,8 +11,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from fairmark.authoring.build import build
-    from fairmark.core.course import find_course
 
     course = find_course(args.course)
     for name in [args.assignment] if args.assignment else course.names:

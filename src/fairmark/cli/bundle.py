@@ -1,7 +1,12 @@
-"""Make the autograder zip for Gradescope."""
+"""`fairmark bundle`."""
 
 import argparse
 from pathlib import Path
+
+from fairmark.authoring.gradescope.autograder import Options
+from fairmark.authoring.gradescope.bundle import make_bundle
+from fairmark.core.course import find_course
+from fairmark.core.text import exact_sum, number, printable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,10 +33,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from fairmark.authoring.gradescope.autograder import Options
-    from fairmark.authoring.gradescope.bundle import make_bundle
-    from fairmark.core.course import find_course
-    from fairmark.core.text import exact_sum, number, printable
 
     assignment = find_course(args.course).assignment(args.assignment)
     options = Options(args.hidden, args.minutes, args.memory, confine=not args.no_sandbox)

@@ -1,17 +1,19 @@
-"""Check one submission: a folder, a file or a zip."""
+"""`fairmark check`."""
 
 import argparse
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from fairmark.core.course import find_course
 from fairmark.core.errors import FairmarkError
 from fairmark.core.text import printable
+from fairmark.grading.cache import user_cache
+from fairmark.grading.collect import Check
+from fairmark.grading.grader import Grader
+from fairmark.submission.files import read_submission
+from fairmark.submission.kinds import is_code
+from fairmark.views.terminal import Terminal
 from fairmark.views.wording import worded
-
-if TYPE_CHECKING:
-    from fairmark.grading.collect import Check
-    from fairmark.grading.grader import Grader
 
 QUIET_RECORDING = 10  # So few checks are recorded too quickly to mention.
 
@@ -32,9 +34,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from fairmark.core.course import find_course
-    from fairmark.grading.cache import user_cache
-    from fairmark.grading.grader import Grader
 
     course = find_course(args.course, args.path, args.assignment)
     assignment = course.assignment(args.assignment)
@@ -56,12 +55,9 @@ def run(args: argparse.Namespace) -> int:
         return 0
 
 
-def _check(grader: "Grader", args: argparse.Namespace) -> int:
-    from fairmark.submission.files import read_submission
-    from fairmark.submission.kinds import is_code
-    from fairmark.views.terminal import Terminal
+def _check(grader: Grader, args: argparse.Namespace) -> int:
 
-    def selected(check: "Check") -> bool:
+    def selected(check: Check) -> bool:
         return args.k.casefold() in f"{check.id.partition('::')[2]} {check.target} {check.title}".casefold()
 
     settings = grader.assignment.settings

@@ -1,4 +1,4 @@
-"""Grade a sample class, and say where its report is."""
+"""`fairmark demo`."""
 
 import argparse
 import shlex
@@ -8,7 +8,13 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
+from fairmark.authoring import demo
+from fairmark.classroom.batch import Options, grade_class
+from fairmark.core.course import find_course
 from fairmark.core.errors import FairmarkError
+from fairmark.gradebook.marks import MARKS
+from fairmark.gradebook.roster import ROSTER
+from fairmark.views.summary import describe
 
 MARK = ".fairmark-demo"
 
@@ -21,12 +27,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from fairmark.authoring import demo
-    from fairmark.classroom.batch import Options, grade_class
-    from fairmark.core.course import find_course
-    from fairmark.gradebook.marks import MARKS
-    from fairmark.gradebook.roster import ROLL
-    from fairmark.views.summary import describe
 
     course, out = find_course(args.course), args.out
     assignments = [
@@ -49,11 +49,11 @@ def run(args: argparse.Namespace) -> int:
         (submissions / name).write_bytes(data)
     sheet.write_bytes(demo.gradebook(assignment))
 
-    is_new = not any((out / name).exists() for name in (MARKS, ROLL))
+    is_new = not any((out / name).exists() for name in (MARKS, ROSTER))
     options = Options(confine=None, drop_absent=True, late=lambda previous: previous or demo.POLICY)
     summary = grade_class(assignment, submissions, out, options)
     if is_new:
-        demo.enter_marks(out, summary.roll)
+        demo.enter_marks(out, summary.roster)
         summary = replace(grade_class(assignment, submissions, out, options), graded=summary.graded, kept=0)
 
     named = ["--course", args.course] if args.course else []

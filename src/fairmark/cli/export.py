@@ -1,10 +1,16 @@
-"""Write the final grades in the form that a platform imports."""
+"""`fairmark export`."""
 
 import argparse
 from pathlib import Path
 
 from fairmark.core.errors import FairmarkError
+from fairmark.core.files import write_atomically
 from fairmark.core.text import plural, printable
+from fairmark.gradebook.export import export
+from fairmark.gradebook.grades import final_grades
+from fairmark.gradebook.marks import MARKS, read_marks
+from fairmark.gradebook.roster import ROSTER, read_roster
+from fairmark.gradebook.table import GRADES, write_grades_csv
 from fairmark.platforms import WITH_SHEETS, platform
 
 MAX_PROBLEMS = 20
@@ -25,17 +31,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from fairmark.core.files import write_atomically
-    from fairmark.gradebook.export import export
-    from fairmark.gradebook.grades import final_grades
-    from fairmark.gradebook.marks import MARKS, read_marks
-    from fairmark.gradebook.roster import ROLL, read_roll
-    from fairmark.gradebook.table import GRADES, write_grades_csv
 
-    roll = read_roll(args.folder)
+    roster = read_roster(args.folder)
     if args.out.exists() and not args.out.is_file():
         raise FairmarkError(f"{args.out} is not a file. Give --out a name such as upload.csv.")
-    for own in (args.folder / name for name in (MARKS, ROLL, GRADES)):
+    for own in (args.folder / name for name in (MARKS, ROSTER, GRADES)):
         if args.out.exists() and own.exists() and args.out.samefile(own):
             raise FairmarkError(f"That would overwrite {own}. Give another name with --out.")
     book = platform(args.to).GRADEBOOK
@@ -43,13 +43,13 @@ def run(args: argparse.Namespace) -> int:
         raise FairmarkError(
             f"That would overwrite {args.sheet} with a part of it. Give another name with --out."
         )
-    marks = read_marks(args.folder, roll)
+    marks = read_marks(args.folder, roster)
     if problems := marks.problems:
         more = [f"... and {len(problems) - MAX_PROBLEMS:,} more."] if len(problems) > MAX_PROBLEMS else []
         raise FairmarkError("\n  ".join(["Nothing was exported.", *problems[:MAX_PROBLEMS], *more]))
-    grades = final_grades(roll, marks)
+    grades = final_grades(roster, marks)
     done = export(
-        roll, grades, book, args.sheet, heading=args.column, scale=args.scale, unfinished=args.unfinished
+        roster, grades, book, args.sheet, heading=args.column, scale=args.scale, unfinished=args.unfinished
     )
     args.out.parent.mkdir(parents=True, exist_ok=True)
     write_atomically(args.out.resolve(), done.sheet.to_bytes())
@@ -62,7 +62,7 @@ def run(args: argparse.Namespace) -> int:
         lines.append(f"Enter marks and overrides in {args.folder / MARKS}, then export again.")
     lines += filter(None, [book.advice, "" if args.sheet else book.blank_warning])
     try:
-        write_grades_csv(args.folder, roll, grades)
+        write_grades_csv(args.folder, roster, grades)
     except OSError as error:  # It may be open in Excel, which is no reason to fail the export.
         lines.append(f"{error.filename} was not brought up to date: {error.strerror}.")
     print(printable("\n".join(lines)))

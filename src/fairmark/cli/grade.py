@@ -1,13 +1,17 @@
-"""Grade a class: a folder of folders, or a platform's download."""
+"""`fairmark grade`."""
 
 import argparse
 from pathlib import Path
 
+from fairmark.classroom.batch import Options, grade_class
+from fairmark.cli.arguments import parse_count, parse_seed
+from fairmark.core.course import find_course
 from fairmark.core.errors import FairmarkError
+from fairmark.gradebook import late
+from fairmark.views.summary import describe
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    from fairmark.gradebook import late
 
     parser.add_argument("assignment", metavar="ASSIGNMENT")
     parser.add_argument("submissions", type=Path, metavar="SUBMISSIONS", help="a folder or a zip")
@@ -36,10 +40,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from fairmark.classroom.batch import Options, grade_class
-    from fairmark.core.course import find_course
-    from fairmark.gradebook.late import policy_from
-    from fairmark.views.summary import describe
 
     if args.cluster is not None and args.jobs:
         raise FairmarkError(
@@ -53,20 +53,8 @@ def run(args: argparse.Namespace) -> int:
         confine=not args.no_sandbox,
         cluster=args.cluster,
         drop_absent=args.drop_absent,
-        late=lambda previous: policy_from(args, previous),
+        late=lambda previous: late.policy_from(args, previous),
     )
     summary = grade_class(assignment, args.submissions, args.out, options)
     print(describe(summary, args.out))
     return summary.exit_status
-
-
-def parse_count(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of 1 or more")
-    return int(text)
-
-
-def parse_seed(text: str) -> int:
-    if not text.isdecimal() or int(text) >= 2**63:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 0 to 2**63 - 1")
-    return int(text)

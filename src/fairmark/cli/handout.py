@@ -1,7 +1,11 @@
-"""Make the students' kit: handout, stubs, data and public checks."""
+"""`fairmark handout`."""
 
 import argparse
 from pathlib import Path
+
+from fairmark.authoring.kit.make import make_kit
+from fairmark.core.course import find_course
+from fairmark.core.text import plural, printable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -10,9 +14,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from fairmark.authoring.kit.make import make_kit
-    from fairmark.core.course import find_course
-    from fairmark.core.text import plural, printable
 
     checks = make_kit(find_course(args.course).assignment(args.assignment), args.out)
     hidden = sum(check.hidden for check in checks)

@@ -1,6 +1,9 @@
-"""Show the course's assignments."""
+"""`fairmark list`."""
 
 import argparse
+
+from fairmark.core.course import find_course
+from fairmark.core.text import number, printable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -8,8 +11,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from fairmark.core.course import find_course
-    from fairmark.core.text import number, printable
 
     course = find_course(args.course)
     width = max(map(len, course.names), default=0)

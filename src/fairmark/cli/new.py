@@ -1,6 +1,9 @@
-"""Start an assignment, and a course if there is none."""
+"""`fairmark new`."""
 
 import argparse
+
+from fairmark.authoring.new import create, working_course
+from fairmark.core.text import printable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -8,8 +11,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from fairmark.authoring.new import create, working_course
-    from fairmark.core.text import printable
 
     root = working_course(args.course)
     written = create(root, args.name)

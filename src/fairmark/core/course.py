@@ -68,9 +68,9 @@ class Assignment:
         """Whether a recording stands in for the solution."""
         return (self.graders / KIT_RECORDING).is_file()
 
-    def slip(self, word: str, problem: str) -> GraderError:
+    def setting_error(self, word: str, problem: str) -> GraderError:
         """An error at the line of `assignment.toml` that has this key or value."""
-        return _slip(self.graders / "assignment.toml", word, problem)
+        return _setting_error(self.graders / "assignment.toml", word, problem)
 
 
 @dataclass(frozen=True)
@@ -161,7 +161,7 @@ def _can_stand_in(course: Course, nearer: Course, assignment: str) -> bool:
     )
 
 
-def _slip(path: Path, word: str, problem: str) -> GraderError:
+def _setting_error(path: Path, word: str, problem: str) -> GraderError:
     pattern = re.compile(rf"""(^|[\s"'\[{{,]){re.escape(word)}["']?\s*([=\],#]|$)""")
     lines = path.read_text(encoding="utf-8-sig", errors="replace").split("\n")
     number = next((number for number, line in enumerate(lines, 1) if word and pattern.search(line)), 1)
@@ -177,18 +177,24 @@ def _read_settings(path: Path) -> Settings:
     for name, inner in table.items():
         for key, value in inner.items() if isinstance(inner, dict) else ():
             if key in Settings.__struct_fields__:
-                raise _slip(path, key, f"{key} must stand above the first [table], or it belongs to that.")
+                raise _setting_error(
+                    path, key, f"{key} must stand above the first [table], or it belongs to that."
+                )
             if name == "provides" and not isinstance(value, str):
-                raise _slip(path, key, 'write "name.txt" = "path/in/course.txt", with both in quotes.')
+                raise _setting_error(
+                    path, key, 'write "name.txt" = "path/in/course.txt", with both in quotes.'
+                )
     try:
         settings = msgspec.convert(table, Settings)
     except msgspec.ValidationError as error:
         keys = re.findall(r"field `(\w+)`", str(error)) or re.findall(r"\.(\w+)[^.]*`$", str(error))
-        raise _slip(path, keys[0] if keys else "", str(error)) from None
+        raise _setting_error(path, keys[0] if keys else "", str(error)) from None
     for name in (*settings.files, *settings.public, *settings.provides, *settings.provides.values()):
         if PurePosixPath(name).is_absolute() or ".." in PurePosixPath(name).parts:
-            raise _slip(path, name, f"{name!r} must be a relative path with no '..'.")
+            raise _setting_error(path, name, f"{name!r} must be a relative path with no '..'.")
     for name in settings.files:
         if not re.fullmatch(r"\w+\.py", name):
-            raise _slip(path, "files", f"{name!r} must be the name of a Python module, such as 'work.py'.")
+            raise _setting_error(
+                path, "files", f"{name!r} must be the name of a Python module, such as 'work.py'."
+            )
     return settings

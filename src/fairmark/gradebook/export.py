@@ -9,7 +9,7 @@ from pathlib import Path
 from fairmark.core.errors import FairmarkError
 from fairmark.core.text import number
 from fairmark.gradebook.grades import STATUSES, Grade
-from fairmark.gradebook.roster import Roll
+from fairmark.gradebook.roster import Roster
 from fairmark.platforms import WITH_SHEETS, platform
 from fairmark.platforms.gradebook import Gradebook
 from fairmark.platforms.matching import Matches, match_rows
@@ -25,7 +25,7 @@ class Export:
 
 
 def export(
-    roll: Roll,
+    roster: Roster,
     grades: list[Grade],
     book: Gradebook,
     path: Path | None = None,
@@ -34,21 +34,21 @@ def export(
     scale: bool | None = None,
     unfinished: bool = False,
 ) -> Export:
-    source = platform(roll.layout).GRADEBOOK if roll.layout in WITH_SHEETS else None
+    source = platform(roster.layout).GRADEBOOK if roster.layout in WITH_SHEETS else None
     if source and source.has_private_ids and source is not book:
         raise FairmarkError(f"This class has {source.name}'s ids, which mean nothing to {book.name}.")
     is_own = source is book
     wanted = {"graded", "excused" if book.excused else "", "needs_marks" if unfinished else ""}
     if path is None:
         students = [grade.student for grade in grades if grade.status in wanted]
-        sheet = book.blank(students, heading or roll.title, roll.max_score, is_own)
+        sheet = book.blank(students, heading or roster.title, roster.max_score, is_own)
         column = len(sheet.header.cells) - 1
         own_rows = sheet.rows[len(sheet.rows) - len(students) :]
         matches = Matches({student.id: [row] for student, row in zip(students, own_rows, strict=True)})
     else:
         sheet = _read(path, book, heading)
-        column = _choose_column(path, sheet, book, roll, heading)
-        matches = match_rows(sheet, book, [each.student for each in roll.standings], is_own)
+        column = _choose_column(path, sheet, book, roster, heading)
+        matches = match_rows(sheet, book, [each.student for each in roster.standings], is_own)
         if grades and not matches.rows and not matches.doubts:
             raise FairmarkError(
                 f"Nobody in the class is in {path}. The class has ids such as {grades[0].student.id!r}. "
@@ -56,7 +56,7 @@ def export(
             )
 
     maximum = book.maximum(sheet, column)
-    limit = _limit(maximum, sheet.header[column], roll, scale)
+    limit = _limit(maximum, sheet.header[column], roster, scale)
     point = book.decimal_mark(sheet, column) or "."
     filled, remarks = [], defaultdict(list)
     for grade in grades:
@@ -72,7 +72,7 @@ def export(
         if grade.final is not None:
             points = Decimal(repr(grade.final))
             if scale:
-                points = points * limit / Decimal(repr(roll.max_score))
+                points = points * limit / Decimal(repr(roster.max_score))
             if book.caps and 0 < limit < points:
                 points = limit
                 remarks[f"Cut to {maximum}, as {book.name} skips a grade over the maximum"].append(who)
@@ -127,7 +127,7 @@ def _read(path: Path, book: Gradebook, heading: str | None) -> Sheet:
     return sheet
 
 
-def _choose_column(path: Path, sheet: Sheet, book: Gradebook, roll: Roll, heading: str | None) -> int:
+def _choose_column(path: Path, sheet: Sheet, book: Gradebook, roster: Roster, heading: str | None) -> int:
     offered = book.grade_columns(sheet)
     titles = {column: _title(sheet.header[column]) for column in offered}
     if heading is not None:
@@ -138,7 +138,7 @@ def _choose_column(path: Path, sheet: Sheet, book: Gradebook, roll: Roll, headin
             or [column for column in offered if part.search(label(sheet.header[column]))]
         )
     else:
-        ours = (label(roll.title), label(roll.assignment))
+        ours = (label(roster.title), label(roster.assignment))
         chosen = [column for column in offered if book.is_for_one_assignment or titles[column] in ours]
     # The other columns of an upload are the platform's own, such as names and ids.
     reserved = (
@@ -156,17 +156,17 @@ def _title(heading: str) -> str:
     return re.sub(r"\s*(\(\d+\)|(\[[^\[\]]*\])?\s*\|\d+)$", "", label(heading))
 
 
-def _limit(maximum: str, heading: str, roll: Roll, scale: bool | None) -> Decimal:
+def _limit(maximum: str, heading: str, roster: Roster, scale: bool | None) -> Decimal:
     """The column's maximum, or 0 if it has none. One that is not the assignment's needs a decision."""
     try:
         limit = parse_number(maximum or "0")
     except ValueError as error:
         raise FairmarkError(f"The maximum of the column {heading!r}, {maximum!r}, {error}.") from None
-    if limit and float(limit) != roll.max_score and scale is None:
+    if limit and float(limit) != roster.max_score and scale is None:
         raise FairmarkError(
             f"The column {heading!r} is out of {maximum}, and the assignment is out of "
-            f"{number(roll.max_score)}. Give --scale to convert the grades, or --no-scale to keep them."
+            f"{number(roster.max_score)}. Give --scale to convert the grades, or --no-scale to keep them."
         )
-    if scale and not (limit and roll.max_score):
+    if scale and not (limit and roster.max_score):
         raise FairmarkError(f"--scale needs a maximum, and the sheet gives none for {heading!r}.")
     return limit

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Literal
 
-from fairmark.gradebook.roster import ManualCheck, Roll, Standing
+from fairmark.gradebook.roster import ManualCheck, Roster, Standing
 from fairmark.gradebook.student_marks import OVERRIDE, Marks, StudentMarks, review_code
 from fairmark.platforms.entries import Student
 
@@ -58,23 +58,25 @@ class Grade:
         return self.status in ("graded", "excused")
 
 
-def final_grades(roll: Roll, marks: Marks) -> list[Grade]:
+def final_grades(roster: Roster, marks: Marks) -> list[Grade]:
     blank = StudentMarks(has_error=marks.is_unreadable)
-    return [_grade(roll, each, marks.students.get(each.student.id, blank)) for each in roll.standings]
+    return [_grade(roster, each, marks.students.get(each.student.id, blank)) for each in roster.standings]
 
 
-def _grade(roll: Roll, standing: Standing, marks: StudentMarks) -> Grade:
+def _grade(roster: Roster, standing: Standing, marks: StudentMarks) -> Grade:
     student = standing.student
     obstacle = _obstacle(standing)
     points = {key: mark.points for key, mark in marks.given.items() if mark.points is not None}
     override = points.pop(OVERRIDE, None)
-    manual = {check.id: points.pop(check.id) for check in roll.manual if check.id in points}
-    automatic = None if obstacle else _automatic(roll, standing, points)
+    manual = {check.id: points.pop(check.id) for check in roster.manual if check.id in points}
+    automatic = None if obstacle else _automatic(roster, standing, points)
     raw = None if automatic is None else automatic + sum(manual.values())
     days_late, penalty = 0, Decimal(0)
-    if roll.late and student.submitted:
-        days_late = roll.late.days_late(student.submitted, marks.extension)
-        penalty = min(raw or penalty, days_late * _exact(roll.late.percent) * _exact(roll.max_score) / 100)
+    if roster.late and student.submitted:
+        days_late = roster.late.days_late(student.submitted, marks.extension)
+        penalty = min(
+            raw or penalty, days_late * _exact(roster.late.percent) * _exact(roster.max_score) / 100
+        )
 
     owed: tuple[ManualCheck, ...] = ()
     status: Status
@@ -90,7 +92,7 @@ def _grade(roll: Roll, standing: Standing, marks: StudentMarks) -> Grade:
     elif raw is None or OVERRIDE in marks.given:
         status, final = "excused", None
     else:
-        owed = tuple(check for check in roll.manual if check.id not in manual)
+        owed = tuple(check for check in roster.manual if check.id not in manual)
         status, final = "needs_marks" if owed else "graded", raw - penalty
     return Grade(
         student=student,
@@ -110,12 +112,12 @@ def _grade(roll: Roll, standing: Standing, marks: StudentMarks) -> Grade:
     )
 
 
-def _automatic(roll: Roll, standing: Standing, replaced: dict[str, Decimal]) -> Decimal | None:
+def _automatic(roster: Roster, standing: Standing, replaced: dict[str, Decimal]) -> Decimal | None:
     if standing.score is None:
         return None
     return _exact(standing.score) + sum(
         replaced[check.id] - _exact(standing.short.get(check.id, check.points))
-        for check in (roll.automatic if replaced else ())
+        for check in (roster.automatic if replaced else ())
         if check.id in replaced
     )
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from fairmark.core.errors import FairmarkError
 from fairmark.core.text import number, shorten
-from fairmark.gradebook.roster import Check, Roll
+from fairmark.gradebook.roster import Check, Roster
 from fairmark.gradebook.student_marks import OVERRIDE
 from fairmark.platforms.sheet import Sheet, as_text, label, words
 
@@ -30,9 +30,9 @@ def heading_of(check: Check) -> str:
     return as_text(f"{' '.join(check.title.split()).rstrip('.')} ({points}) [{check.id}]")
 
 
-def find_columns(sheet: Sheet, roll: Roll) -> Columns:
+def find_columns(sheet: Sheet, roster: Roster) -> Columns:
     """Raises if a column that holds marks may be meant to count, and it is not clear for what."""
-    checks, columns = [*roll.manual, *roll.automatic], Columns()
+    checks, columns = [*roster.manual, *roster.automatic], Columns()
     ours = ("student", "name", *ADJUSTMENTS, CONFIRMED, *(check.id for check in checks))
     retyped: dict[int, list[str]] = {}
     for index, heading in enumerate(map(label, sheet.header.cells)):
@@ -55,7 +55,7 @@ def find_columns(sheet: Sheet, roll: Roll) -> Columns:
             if any(re.search(r"(?i)^[+-]?[.,]?\d|^ex(cused)?$|\b20\d\d\b", cell) for cell in cells):
                 _refuse_doubt(name, heading, keys, columns)
             columns.notices.append(f"The {name} is not used. {_OWN_ADVICE}")
-    for check in roll.automatic:
+    for check in roster.automatic:
         if check.id in columns.places:
             heading = sheet.header[columns.places[check.id]]
             columns.notices.append(f"Marks under {heading!r} replace the automatic score of {check.id}.")

@@ -10,7 +10,7 @@ import msgspec
 
 from fairmark.core.errors import FairmarkError
 from fairmark.core.files import write_atomically
-from fairmark.gradebook.roster import Roll
+from fairmark.gradebook.roster import Roster
 from fairmark.gradebook.student_marks import Mark, Marks, StudentMarks
 
 HISTORY = "marked.json"
@@ -32,9 +32,9 @@ def read_history(folder: Path) -> History:
         ) from None
 
 
-def tie_to_work(marks: Marks, roll: Roll, history: History) -> None:
+def tie_to_work(marks: Marks, roster: Roster, history: History) -> None:
     """Set the work of each mark, and report those that have vanished."""
-    for standing in roll.standings:
+    for standing in roster.standings:
         student = standing.student.id
         entered, noted = marks.students.get(student) or StudentMarks(), history.given.get(student, {})
         for key, mark in entered.given.items():
@@ -47,14 +47,14 @@ def tie_to_work(marks: Marks, roll: Roll, history: History) -> None:
                 marks.notices.append(f"For {student}, {key}: {value} was entered earlier, and is gone.")
 
 
-def note_marks(folder: Path, marks: Marks, roll: Roll) -> None:
-    """Store the ties. `roll` has the work as it was before this run."""
+def note_marks(folder: Path, marks: Marks, roster: Roster) -> None:
+    """Store the ties. `roster` has the work as it was before this run."""
     try:
         history = read_history(folder)
     except FairmarkError:  # It is among the problems, and holds up every grade.
         return
     before = msgspec.json.encode(history)
-    for standing in roll.standings:
+    for standing in roster.standings:
         student = standing.student.id
         given = marks.students[student].given if student in marks.students else {}
         if marks.problems:

@@ -19,7 +19,7 @@ from fairmark.gradebook.mark_columns import (
     heading_of,
 )
 from fairmark.gradebook.mark_history import note_marks, read_history, tie_to_work
-from fairmark.gradebook.roster import REMOVED, RESULTS, ROLL, Roll
+from fairmark.gradebook.roster import REMOVED, RESULTS, ROSTER, Roster
 from fairmark.gradebook.student_marks import OVERRIDE, Mark, Marks, StudentMarks
 from fairmark.platforms.directory import Directory, id_as_text
 from fairmark.platforms.entries import Student
@@ -29,24 +29,24 @@ MARKS = "marks.csv"
 MAX_EXTENSION_DAYS = 366
 
 
-def read_marks(folder: Path, roll: Roll) -> Marks:
-    return _load(folder, roll)[1]
+def read_marks(folder: Path, roster: Roster) -> Marks:
+    return _load(folder, roster)[1]
 
 
-def update_marks(folder: Path, roll: Roll) -> Marks:
-    """Read the marks, note that they are for the work in `roll`, and add any missing rows and columns."""
+def update_marks(folder: Path, roster: Roster) -> Marks:
+    """Read the marks, note that they are for the work in `roster`, and add any missing rows and columns."""
     path = folder / MARKS
     before = _version(path)
-    sheet, marks = _load(folder, roll)
-    note_marks(folder, marks, roll)
+    sheet, marks = _load(folder, roster)
+    note_marks(folder, marks, roster)
     if sheet is None or marks.problems:  # A sheet with an error is left as it is.
         return marks
-    present = find_columns(sheet, roll).places
-    headings = {check.id: heading_of(check) for check in roll.manual} | {name: name for name in ADJUSTMENTS}
+    present = find_columns(sheet, roster).places
+    headings = {check.id: heading_of(check) for check in roster.manual} | {name: name for name in ADJUSTMENTS}
     lacking = [heading for key, heading in headings.items() if key not in present]
     for heading in lacking:
         _add_column(sheet, heading)
-    newcomers = [each.student for each in roll.standings if each.student.id not in marks.students]
+    newcomers = [each.student for each in roster.standings if each.student.id not in marks.students]
     for student in newcomers:
         row = Row([""] * len(sheet.header.cells))
         row[present["student"]] = id_as_text(student.id)
@@ -58,14 +58,17 @@ def update_marks(folder: Path, roll: Roll) -> Marks:
     return marks
 
 
-def ask_to_confirm(folder: Path, roll: Roll, questions: dict[str, str]) -> list[str]:
+def ask_to_confirm(folder: Path, roster: Roster, questions: dict[str, str]) -> list[str]:
     """Put each student's question in their row, and take out those that have lapsed. Gives any problem."""
     path = folder / MARKS
     before = _version(path)
-    sheet, marks = _load(folder, roll)
+    sheet, marks = _load(folder, roster)
     if sheet is None or marks.problems:
         return []
-    places, directory = find_columns(sheet, roll).places, Directory(each.student for each in roll.standings)
+    places, directory = (
+        find_columns(sheet, roster).places,
+        Directory(each.student for each in roster.standings),
+    )
     if CONFIRMED not in places and not questions:
         return []
     column = places[CONFIRMED] if CONFIRMED in places else _add_column(sheet, CONFIRMED_HEADING)
@@ -103,17 +106,17 @@ def _version(path: Path) -> tuple[int, int] | None:
     return (path.stat().st_mtime_ns, path.stat().st_size) if path.exists() else None
 
 
-def _load(folder: Path, roll: Roll) -> tuple[Sheet | None, Marks]:
+def _load(folder: Path, roster: Roster) -> tuple[Sheet | None, Marks]:
     path = folder / MARKS
     try:
         sheet = _open(path)
         try:
-            columns = find_columns(sheet, roll)
+            columns = find_columns(sheet, roster)
         except FairmarkError as error:
             raise FairmarkError(f"{path} line {sheet.header.line}: {error}") from None
-        marks = _read_rows(path, sheet, columns, roll)
+        marks = _read_rows(path, sheet, columns, roster)
         marks.notices += [f"{copy} is not read. Only {MARKS} is." for copy in _copies(folder)]
-        tie_to_work(marks, roll, read_history(folder))
+        tie_to_work(marks, roster, read_history(folder))
         return sheet, marks
     except (FairmarkError, OSError) as error:
         problem = f"{error.filename or path}: {error.strerror}." if isinstance(error, OSError) else str(error)
@@ -126,7 +129,7 @@ def _open(path: Path) -> Sheet:
             raise FairmarkError(f"{workbook} is newer than {path.name}. Save it as {path.name}, or move it.")
     if path.exists():
         return read_sheet(path, lambda labels: "student" in labels, "a column named student")
-    if path.with_name(ROLL).exists() and path.with_name(RESULTS).exists():  # A run has made a sheet.
+    if path.with_name(ROSTER).exists() and path.with_name(RESULTS).exists():  # A run has made a sheet.
         guess = "".join(f" Is it now {copy.name}?" for copy in _copies(path.parent)[:1])
         raise FairmarkError(
             f"{path} is missing, with any marks that were in it.{guess} Put it back, or start again by "
@@ -143,13 +146,13 @@ def _copies(folder: Path) -> list[Path]:
     )
 
 
-def _read_rows(path: Path, sheet: Sheet, columns: Columns, roll: Roll) -> Marks:
+def _read_rows(path: Path, sheet: Sheet, columns: Columns, roster: Roster) -> Marks:
     id_column = columns.places["student"]
     places = {key: column for key, column in columns.places.items() if key not in ("student", "name")}
-    directory = Directory(each.student for each in roll.standings)
+    directory = Directory(each.student for each in roster.standings)
     dropped = Directory(Student(id=page.stem, stem=page.stem) for page in path.parent.glob(f"{REMOVED}/*"))
-    limits = {check.id: check.points for check in (*roll.manual, *roll.automatic)}
-    limits[OVERRIDE] = 2 * roll.max_score  # There is room for extra credit, and not for a slip such as 850.
+    limits = {check.id: check.points for check in (*roster.manual, *roster.automatic)}
+    limits[OVERRIDE] = 2 * roster.max_score  # There is room for extra credit, and not for a slip such as 850.
     marks = Marks(notices=columns.notices, has_questions=CONFIRMED in places)
     seen: dict[tuple[str, str], Row] = {}
     for row in sheet.rows:
@@ -167,7 +170,7 @@ def _read_rows(path: Path, sheet: Sheet, columns: Columns, roll: Roll) -> Marks:
                 try:
                     if first[places[key]] != text:
                         raise ValueError(f"differs from line {first.line}, which is the same student's")
-                    _enter(owners[0], key, text, limits, roll)
+                    _enter(owners[0], key, text, limits, roster)
                 except ValueError as error:
                     problems.append(f"For {row[id_column]}, {key}: {shorten(text, 40)!r} {error}.")
         elif filled and students:
@@ -185,11 +188,11 @@ def _read_rows(path: Path, sheet: Sheet, columns: Columns, roll: Roll) -> Marks:
     return marks
 
 
-def _enter(marks: StudentMarks, key: str, text: str, limits: dict[str, float], roll: Roll) -> None:
+def _enter(marks: StudentMarks, key: str, text: str, limits: dict[str, float], roster: Roster) -> None:
     if key == "comment":
         marks.comment = text
     elif key == "extension":
-        marks.extension = _extension(text, roll)
+        marks.extension = _extension(text, roster)
     elif key == CONFIRMED:
         if not (answer := re.fullmatch(r"(?:new work|held) ([0-9a-f]{6})", label(text))):
             raise ValueError(
@@ -210,12 +213,12 @@ def _points(text: str, limit: float) -> Decimal:
     return abs(points)  # Never -0.
 
 
-def _extension(text: str, roll: Roll) -> datetime | timedelta:
+def _extension(text: str, roster: Roster) -> datetime | timedelta:
     if days := re.fullmatch(r"([+-]?\d*[.,]?\d+)\s*(d|days?)?", text, re.IGNORECASE):
         if not 0 <= (count := parse_number(days[1])) <= MAX_EXTENSION_DAYS:
             raise ValueError(f"is not a number of days up to {MAX_EXTENSION_DAYS}, or a date like 2031-03-04")
         return float(count) * DAY
     moment = parse_time(text)
-    if roll.late and roll.late.due(moment) < roll.late.due():
-        raise ValueError(f"is before the deadline, {roll.late.due():%Y-%m-%d %H:%M}")
+    if roster.late and roster.late.due(moment) < roster.late.due():
+        raise ValueError(f"is before the deadline, {roster.late.due():%Y-%m-%d %H:%M}")
     return moment

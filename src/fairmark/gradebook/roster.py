@@ -10,7 +10,7 @@ from fairmark.core.result import Result
 from fairmark.gradebook.late import LatePolicy
 from fairmark.platforms.entries import Student
 
-ROLL, RESULTS, REMOVED = "roll.json", "results", "removed"
+ROSTER, RESULTS, REMOVED = "roll.json", "results", "removed"
 
 
 class Check(msgspec.Struct, frozen=True):
@@ -37,7 +37,7 @@ class Standing(msgspec.Struct, frozen=True, omit_defaults=True):
     short: dict[str, float] = {}  # The score of each automatic check that lacks its full points.
 
 
-class Roll(msgspec.Struct, frozen=True, kw_only=True):
+class Roster(msgspec.Struct, frozen=True, kw_only=True):
     assignment: str
     title: str
     max_score: float
@@ -63,22 +63,22 @@ def without_work(student: Student, fingerprint: str = "") -> Standing:
     return Standing(student, refused=True, work=f"refused, handed in {student.submitted}: {fingerprint}")
 
 
-def read_roll(folder: Path) -> Roll:
-    path = folder / ROLL
+def read_roster(folder: Path) -> Roster:
+    path = folder / ROSTER
     if not path.is_file():
         raise FairmarkError(f"{folder} holds no grades. Name the folder that `fairmark grade --out` wrote.")
     try:
-        roll = msgspec.json.decode(path.read_bytes(), type=Roll)
+        roster = msgspec.json.decode(path.read_bytes(), type=Roster)
     except msgspec.DecodeError as error:
         raise FairmarkError(f"{path} is damaged ({error}). Run `fairmark grade` again.") from None
-    return roll if roll.automatic else _completed(roll, folder / RESULTS)
+    return roster if roster.automatic else _completed(roster, folder / RESULTS)
 
 
-def _completed(roll: Roll, results: Path) -> Roll:
+def _completed(roster: Roster, results: Path) -> Roster:
     """The first release's rolls name neither the work nor the automatic checks. Its results do."""
-    manual, standings = {check.id for check in roll.manual}, []
+    manual, standings = {check.id for check in roster.manual}, []
     automatic: dict[str, Check] = {}
-    for standing in roll.standings:
+    for standing in roster.standings:
         student, path = standing.student, results / f"{standing.student.stem}.json"
         if standing.refused or not student.has_files:
             standing = replace(standing, work=standing.work or without_work(student).work)
@@ -91,7 +91,7 @@ def _completed(roll: Roll, results: Path) -> Roll:
                 if each.id not in manual
             }
         standings.append(standing)
-    return replace(roll, automatic=list(automatic.values()), standings=standings)
+    return replace(roster, automatic=list(automatic.values()), standings=standings)
 
 
 def stored_result(path: Path) -> Result | None:

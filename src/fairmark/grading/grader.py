@@ -64,7 +64,9 @@ class Grader:
     def checks(self) -> list[Check]:
         for name in self.assignment.settings.public:
             if not (self.assignment.root / name).exists():
-                raise self.assignment.slip(name, f"{name} does not exist. Does `fairmark build` make it?")
+                raise self.assignment.setting_error(
+                    name, f"{name} does not exist. Does `fairmark build` make it?"
+                )
         given = [read_check(item, self.assignment, self.starters) for item in self.items]
         with self.provenance.noting_reads():
             return given or collect(self.assignment, self.starters)

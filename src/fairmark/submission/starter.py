@@ -25,7 +25,7 @@ def read_starters(assignment: Assignment) -> list[Starter]:
     for file in assignment.settings.files:
         path = (assignment.stubs if assignment.is_kit else assignment.solutions) / file
         if not path.is_file():
-            raise assignment.slip(file, f"{path} does not exist.")
+            raise assignment.setting_error(file, f"{path} does not exist.")
         text = make_stub(path)
         source = Source(file, text.encode())
         if source.error:

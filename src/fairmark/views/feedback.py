@@ -11,7 +11,7 @@ import msgspec
 from fairmark.core.result import CheckResult, Result
 from fairmark.core.text import exact_sum, shorten
 from fairmark.gradebook.grades import Grade
-from fairmark.gradebook.roster import Roll
+from fairmark.gradebook.roster import Roster
 from fairmark.submission.files import Submission
 from fairmark.submission.notebook import code_cells
 from fairmark.views.pages import TEMPLATES, template
@@ -38,10 +38,10 @@ class _Listing:
 
 
 class Feedback:
-    def __init__(self, roll: Roll) -> None:
-        self._roll = roll
+    def __init__(self, roster: Roster) -> None:
+        self._roster = roster
         design = b"".join(path.read_bytes() for path in sorted(TEMPLATES.glob("*.*")))
-        self._encoded = hashlib.sha256(design + msgspec.json.encode(roll)).digest()
+        self._encoded = hashlib.sha256(design + msgspec.json.encode(roster)).digest()
 
     def renew(
         self, page: bytes, grade: Grade, result: Result | None, submission: Submission | None, refusal: str
@@ -67,7 +67,7 @@ class Feedback:
         self, grade: Grade, result: Result | None, submission: Submission | None, refusal: str, earlier: str
     ) -> bytes:
         checks = result.checks if result else []
-        marked = {check.id: grade.manual.get(check.id) for check in self._roll.manual} | grade.replaced
+        marked = {check.id: grade.manual.get(check.id) for check in self._roster.manual} | grade.replaced
         targets: dict[str, list[tuple[CheckResult, str, float | None, str]]] = defaultdict(list)
         for check in checks:
             verdict, score = check.verdict, None if check.verdict == "grader_error" else check.score
@@ -83,7 +83,7 @@ class Feedback:
             [name for name in dict.fromkeys([*result.sources, *written]) if name in files] if result else []
         )
         return template("feedback")(
-            roll=self._roll,
+            roster=self._roster,
             grade=grade,
             manual=exact_sum(grade.manual.values()),
             extra=exact_sum(marked.get(check.id, check.score) or 0 for check in checks if check.extra),

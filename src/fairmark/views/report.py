@@ -8,10 +8,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from fairmark.classroom.run import Summary
 from fairmark.core.result import CheckResult, Result
 from fairmark.core.text import exact_sum, plural, shorten
 from fairmark.gradebook.grades import STATUSES, Grade
+from fairmark.gradebook.summary import Summary
 from fairmark.views.pages import template
 
 BINS = 10
@@ -62,7 +62,7 @@ class _Tally:
 
     def __init__(self, summary: Summary) -> None:
         self.summary = summary
-        self.manual = {check.id for check in summary.roll.manual}
+        self.manual = {check.id for check in summary.roster.manual}
         self.scores = {grade.student.id: grade.automatic for grade in summary.grades}
         self.concerns = {key: _Group(key, title) for key, title in CONCERNS.items()}
         self.failures: dict[str, _Group] = {}  # By check.
@@ -122,15 +122,15 @@ class _Tally:
 def report(summary: Summary, result_of: Callable[[str], Result | None]) -> bytes:
     tally = _Tally(summary)
     rows = [(grade, tally.add(grade, result_of(grade.student.stem))) for grade in summary.grades]
-    scores, roll = tally.earned, summary.roll
-    top = roll.max_score - sum(check.points for check in roll.manual if not check.extra)
+    scores, roster = tally.earned, summary.roster
+    top = roster.max_score - sum(check.points for check in roster.manual if not check.extra)
     checks: dict[str, list[tuple[_Group, int]]] = defaultdict(list)
     for key, group in tally.failures.items():
         assert group.check
         checks[group.check.target].append((group, tally.judged[key]))
     return template("report")(
         summary=summary,
-        roll=roll,
+        roster=roster,
         written=f"{datetime.now().astimezone():%Y-%m-%d %H:%M %Z}",
         rows=rows,
         statuses=STATUSES,

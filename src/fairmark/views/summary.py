@@ -4,22 +4,20 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from fairmark.classroom.changes import LOG
-from fairmark.classroom.folder import REPORT
-from fairmark.classroom.run import Summary
 from fairmark.core.text import number, plural, printable, shorten
 from fairmark.gradebook.grades import STATUSES, Grade
 from fairmark.gradebook.marks import MARKS
+from fairmark.gradebook.summary import LOG, REPORT, Summary
 from fairmark.gradebook.table import GRADES
 
 MAX_LISTED = 10
 
 
 def describe(summary: Summary, out: Path) -> str:
-    roll, grades = summary.roll, summary.grades
-    layout = "" if roll.layout == "folders" else f" from {roll.layout.capitalize()}"
+    roster, grades = summary.roster, summary.grades
+    layout = "" if roster.layout == "folders" else f" from {roster.layout.capitalize()}"
     work = f"{summary.graded:,} graded now" + (f", {summary.kept:,} unchanged" if summary.kept else "")
-    lines = [f"{roll.title}: {plural(len(grades), 'student')}{layout}; {work}."]
+    lines = [f"{roster.title}: {plural(len(grades), 'student')}{layout}; {work}."]
     if summary.causes:
         causes = (f"{cause} (for {count:,})" for cause, count in summary.causes.items())
         lines.append(f"Changed since the last run: {', '.join(causes)}.")
@@ -35,8 +33,8 @@ def describe(summary: Summary, out: Path) -> str:
         lines += [
             f"  {statuses[status]:>5,}  {phrase}" for status, phrase in STATUSES.items() if statuses[status]
         ]
-    if roll.late:
-        lines.append(roll.late.describe())
+    if roster.late:
+        lines.append(roster.late.describe())
     if summary.absent:
         count = plural(len(summary.absent), "student")
         lines.append(f"Kept from an earlier download: {count}. To drop them, give --drop-absent.")

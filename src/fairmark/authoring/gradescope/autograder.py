@@ -5,22 +5,23 @@ import signal
 import sys
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 
+from fairmark.authoring.rehearsal import rehearse
 from fairmark.core.course import Assignment, Course
 from fairmark.core.errors import FairmarkError, SubmissionRefused
 from fairmark.core.files import write_atomically
 from fairmark.core.result import CheckResult, Result
 from fairmark.core.text import exact_sum, printable
+from fairmark.grading.collect import Check
+from fairmark.grading.grader import Grader
+from fairmark.grading.portable import unpack
 from fairmark.runtime.case import derive
+from fairmark.submission.files import read_submission
 from fairmark.views import gradescope
 from fairmark.views.wording import worded
-
-if TYPE_CHECKING:
-    from fairmark.grading.collect import Check
-    from fairmark.grading.grader import Grader
 
 COURSE, OPTIONS, PLACE = "course.zip", "options.json", "installed.json"
 RESERVED_MB = 320  # For the grader, the warm process and Gradescope's own.
@@ -43,8 +44,6 @@ def within_memory(assignment: Assignment, options: Options) -> Assignment:
 
 def install(root: Path, options: Options) -> None:
     """A fault should stop the build, where the instructor sees it, and not wait for a student."""
-    from fairmark.authoring.rehearsal import rehearse
-    from fairmark.grading.portable import unpack
 
     assignment, seed, cache = unpack((root / "source" / COURSE).read_bytes(), root / "source" / "course")
     (root / "source" / PLACE).write_bytes(msgspec.json.encode((assignment.name, seed, str(cache))))
@@ -65,12 +64,11 @@ def seed_to_show(seed: int) -> int:
     return derive(seed, "shown")
 
 
-def _is_public(check: "Check") -> bool:
+def _is_public(check: Check) -> bool:
     return not check.hidden
 
 
-def _grader(root: Path, options: Options, confine: bool | None) -> "Grader":
-    from fairmark.grading.grader import Grader
+def _grader(root: Path, options: Options, confine: bool | None) -> Grader:
 
     name, seed, cache = msgspec.json.decode((root / "source" / PLACE).read_bytes())
     assignment = within_memory(Course(root / "source" / "course").assignment(name), options)
@@ -85,7 +83,6 @@ class _Run:
         self.checks: dict[str, CheckResult] = {}
 
     def grade(self) -> None:
-        from fairmark.submission.files import read_submission
 
         signal.signal(signal.SIGTERM, self.time_is_up)
         grader = _grader(self.root, self.options, self.options.confine)

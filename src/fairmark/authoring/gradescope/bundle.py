@@ -16,9 +16,9 @@ from fairmark.authoring.gradescope import autograder
 from fairmark.authoring.rehearsal import rehearse
 from fairmark.authoring.shipping import require_solutions, ship_engine, template, write_text
 from fairmark.classroom.folder import SEED_BITS
-from fairmark.cli import STEADY_ENVIRONMENT
 from fairmark.core.course import Assignment
 from fairmark.core.errors import FairmarkError
+from fairmark.core.steady import STEADY_ENVIRONMENT
 from fairmark.grading.collect import Check
 from fairmark.grading.grader import Grader
 from fairmark.grading.portable import pack

@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from fairmark.classroom.cluster.worker import Job, Station
+from fairmark.classroom.cluster.worker import GraderPool, Job
 from fairmark.classroom.run import Outcome, Outcomes, Run
 from fairmark.core.errors import FairmarkError, GraderError
 from fairmark.core.result import Result
@@ -65,7 +65,7 @@ def on_cluster(run: Run, pending: list[int], address: str, job: Job, say: Callab
 
 @dataclass
 class _Worker:
-    station: Any  # A future. When it is dropped, or this client dies, the worker forgets the course.
+    pool: Any  # A future. When it is dropped, or this client dies, the worker forgets the course.
     threads: int
     admission: Any  # A future, until the worker is admitted.
     load: int = 0
@@ -119,7 +119,7 @@ class _Dispatcher:
             batch: list[tuple[int, Submission, str]] = []
             room = (
                 0
-                if worker.admission or worker.station.status != "finished"
+                if worker.admission or worker.pool.status != "finished"
                 else QUEUED_PER_THREAD * worker.threads
             )
             # Near the end, a long queue at one worker would leave the others idle.
@@ -134,7 +134,7 @@ class _Dispatcher:
             if batch:
                 worker.load += len(batch)
                 parcels = [(index, pickle.dumps(submission)) for index, submission, _ in batch]
-                futures = self._map(Station.grade, address, [worker.station] * len(batch), parcels)
+                futures = self._map(GraderPool.grade, address, [worker.pool] * len(batch), parcels)
                 self.sent |= zip(futures, batch, strict=True)
 
     def receive(self) -> Iterator[tuple[int, Outcome | Exception]]:
@@ -172,13 +172,13 @@ class _Dispatcher:
         try:
             # This needs nothing of ours on the worker, so it can tell that fairmark is not there.
             self.client.run(importlib.metadata.version, "fairmark", workers=[address])
-            station = self.client.scatter(Station(self.job), workers=[address], hash=False)
+            pool = self.client.scatter(GraderPool(self.job), workers=[address], hash=False)
         except ImportError:
             self._refuse(address, "fairmark is not installed there.")
         except Exception as error:
             self._refuse(address, f"The course could not be sent: {error}")
         else:
-            self.workers[address] = _Worker(station, threads, *self._map(Station.admit, address, [station]))
+            self.workers[address] = _Worker(pool, threads, *self._map(GraderPool.admit, address, [pool]))
 
     def _map(self, method: Callable[..., Any], address: str, *arguments: list[Any]) -> list[Any]:
         futures = self.client.map(method, *arguments, workers=[address], pure=False)

@@ -10,8 +10,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from fairmark.cli import STEADY_ENVIRONMENT
 from fairmark.core.errors import GraderError
+from fairmark.core.steady import STEADY_ENVIRONMENT
 
 
 @dataclass(frozen=True)
@@ -21,32 +21,32 @@ class Job:
     confine: bool | None
 
 
-class Station:
+class GraderPool:
     """A grader needs a process of its own: it is not thread-safe, and a worker's hash seed is not ours."""
 
     def __init__(self, job: Job) -> None:
         self._job = job
-        self._idle: queue.SimpleQueue[_Host] = queue.SimpleQueue()
+        self._idle: queue.SimpleQueue[_Child] = queue.SimpleQueue()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Station, (self._job,)
+        return GraderPool, (self._job,)
 
     def admit(self) -> None:
-        """Raise the reason, if this worker is not fit to grade. Other hosts start when needed."""
-        self._idle.put(_Host(self._job))
+        """Raise the reason, if this worker is not fit to grade. Other children start when needed."""
+        self._idle.put(_Child(self._job))
 
     def grade(self, parcel: tuple[int, bytes]) -> tuple[int, bytes]:
         """From a numbered, pickled submission to its result as JSON."""
         try:
-            host = self._idle.get_nowait()
+            child = self._idle.get_nowait()
         except queue.Empty:
-            host = _Host(self._job)
-        result = host.ask(parcel[1])  # A host that fails is not used again.
-        self._idle.put(host)
+            child = _Child(self._job)
+        result = child.ask(parcel[1])  # A child that fails is not used again.
+        self._idle.put(child)
         return parcel[0], result
 
 
-class _Host:
+class _Child:
     def __init__(self, job: Job) -> None:
         command = [sys.executable, "-P", "-m", "fairmark.classroom.cluster.child"]
         self._process = subprocess.Popen(
@@ -70,7 +70,7 @@ class _Host:
 
 
 def _hang_up(process: "subprocess.Popen[bytes]") -> None:
-    """The host then deletes its copy of the course and ends, as it does if the worker is killed."""
+    """The child then deletes its copy of the course and ends, as it does if the worker is killed."""
     for pipe in filter(None, (process.stdin, process.stdout)):
         with suppress(OSError):
             pipe.close()

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from fairmark.cli import STEADY_ENVIRONMENT
+from fairmark.core.steady import STEADY_ENVIRONMENT
 
 # What the interpreter or the numeric libraries may need in order to start and to compute correctly.
 _INHERITED = ("SYSTEMROOT", "LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")

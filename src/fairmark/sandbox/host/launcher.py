@@ -36,10 +36,10 @@ class Launcher:
         settings, limits = assignment.settings, assignment.settings.limits
         for source in settings.provides.values():
             if not (assignment.root / source).exists():
-                raise assignment.slip(source, f"{assignment.root / source} does not exist.")
+                raise assignment.setting_error(source, f"{assignment.root / source} does not exist.")
         for library in settings.libraries:
             if not find_spec(library.partition(".")[0]):
-                raise assignment.slip(library, f"the library {library} is not installed.")
+                raise assignment.setting_error(library, f"the library {library} is not installed.")
         self.home = Path(tempfile.mkdtemp(prefix="fairmark-")).resolve()
         self.forks = sys.platform == "linux" and not os.environ.get("FAIRMARK_NO_FORK")
         self.spawner: ForkingSpawner | ColdSpawner | None = None
@@ -92,7 +92,9 @@ class Launcher:
         except CannotStart as error:
             setting, _, problem = error.args[0].partition(": ")
             raise (
-                self.assignment.slip(setting, problem) if setting in ("libraries", "warm_up") else error
+                self.assignment.setting_error(setting, problem)
+                if setting in ("libraries", "warm_up")
+                else error
             ) from None
         sandbox.disk += sum(map(len, files.values()))
         return sandbox

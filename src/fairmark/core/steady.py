@@ -1,0 +1,11 @@
+"""The environment in which graders and submissions run."""
+
+# Graders must behave alike on every machine and run: same set order, same sums, same text encoding.
+STEADY_ENVIRONMENT = {
+    "PYTHONHASHSEED": "0",
+    "PYTHONUTF8": "1",
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "MKL_NUM_THREADS": "1",
+    "VECLIB_MAXIMUM_THREADS": "1",
+}

@@ -1,0 +1,87 @@
+"""This repository's own assignments. `fairmark audit` tests their graders in depth."""
+
+import json
+import os
+import subprocess
+import sys
+import tomllib
+
+import pytest
+from support import ROOT
+
+from fairmark.authoring.audit.mutation import mutants_of, squeezed
+from fairmark.core.course import Course, packaged_course
+from fairmark.core.text import exact_sum
+from fairmark.submission.samples import correct_samples, mistake_samples
+
+COURSE = Course(ROOT)
+# Automatic, manual and extra points, as the courses set them.
+POINTS = {
+    "bayes": (70, 20, 10),
+    "kernels": (24, 1, 8),
+    "markov": (100, 0, 12),
+    "ngrams": (94, 6, 0),
+    "tomatoes": (200, 100, 0),
+}
+
+
+@pytest.mark.parametrize("name", COURSE.names)
+def test_there_are_enough_samples(name):
+    assert len(correct_samples(COURSE.assignment(name))) >= 4
+    assert len(mistake_samples(COURSE.assignment(name))) >= 8
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", COURSE.names)
+def test_the_reference_earns_every_automatic_point_and_the_stub_none(fairmark, tmp_path, name):
+    def check(folder):
+        process = fairmark("check", name, ROOT / folder / name, "--json", tmp_path / "result.json")
+        return process.returncode, json.loads((tmp_path / "result.json").read_bytes())
+
+    status, result = check("solutions")
+    checks = result["checks"]
+    assert status == 0
+    assert POINTS[name] == (
+        exact_sum(c["score"] for c in checks if not c["extra"]),
+        exact_sum(c["max_score"] for c in checks if c["verdict"] == "manual" and not c["extra"]),
+        exact_sum(c["max_score"] for c in checks if c["extra"]),
+    )
+    status, result = check("stubs")
+    assert (status, result["score"]) == (1, 0)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("name", COURSE.names)
+def test_the_stub_passes_nothing_under_plain_pytest(name):
+    command = [sys.executable, "-m", "pytest", "-q", "--tb=no", f"graders/{name}"]
+    variables = os.environ | {"FAIRMARK_SUBMISSION": f"stubs/{name}"}
+    output = subprocess.run(command, cwd=ROOT, env=variables, capture_output=True, text=True).stdout
+    assert "failed" in output.splitlines()[-1]
+    assert "passed" not in output.splitlines()[-1]
+
+
+@pytest.mark.slow
+def test_the_packaged_course_is_closed_to_every_sandbox(check_toy):
+    """From a wheel, it lies in site-packages, which is otherwise readable."""
+    secret = (
+        packaged_course()
+        / "solutions"
+        / COURSE.names[0]
+        / COURSE.assignment(COURSE.names[0]).settings.files[0]
+    )
+    assert secret.is_file()
+    source = f"import packaging.version\ndef double(x): return open({str(secret)!r}).read()"
+    result = check_toy({"toy.py": source}, "-k", "test_double").result
+    assert not result["notes"]
+    assert "PermissionError" in result["checks"][0]["message"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", COURSE.names)
+def test_every_listed_equivalent_is_a_real_mutant(name):
+    assignment = COURSE.assignment(name)
+    entries = tomllib.loads((assignment.fixtures / "equivalent.toml").read_text())["equivalent"]
+    afters = [[entry["after"]] if isinstance(entry["after"], str) else entry["after"] for entry in entries]
+    listed = {squeezed(line) for lines in afters for line in lines}
+    assert listed
+    assert listed <= {mutant.after for mutant in mutants_of(assignment)}
