@@ -96,6 +96,7 @@ class CheckResult(msgspec.Struct, kw_only=True):
     shares: list[Share] = []
     figures: list[bytes] = []  # PNG images; base64 in JSON.
 
+    case: int = 0  # Which of the check's recorded cases failed.
     location: Location | None = None  # The line to look at: an edit there passes the function's checks.
     location_text: str = ""  # What that line says.
     location_is_private: bool = False  # It took a hidden check or a correct program to find, so is for staff.
@@ -115,6 +116,8 @@ class Result(msgspec.Struct, kw_only=True):
     held: list[str] = []  # Why a person must look before the score counts. For staff only.
     leaderboard: dict[str, float] = {}  # Higher is better.
     sources: list[str] = []  # The submission's files that were graded.
+    cut_off: list[int] = []  # The numbers of the top-level statements that never came to an end.
+    searched: bool = False  # Whether lines and repairs have been looked for.
     provenance: dict[str, str] = {}  # Digests and versions of all that the verdicts depend on.
 
     @property

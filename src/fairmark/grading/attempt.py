@@ -74,10 +74,12 @@ class Outcome:
 
 
 class Attempt:
-    def __init__(self, context: Context, package: Package, salt: str = "") -> None:
+    def __init__(
+        self, context: Context, package: Package, salt: str = "", runner: Runner | None = None
+    ) -> None:
         self.context, self.salt = context, salt
         launcher, settings = context.launcher, context.assignment.settings
-        self.runner = Runner(launcher, package, settings)
+        self.runner = runner or Runner(launcher, package, settings)
         self.student = Live(self.runner, {})
         solution = Runner(launcher, context.solution, settings) if context.solution else None
         self.reference = Recorded(Live(solution, {}, is_reference=True) if solution else None, {})

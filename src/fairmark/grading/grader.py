@@ -121,6 +121,7 @@ class Grader:
             held=[printable(shorten(reason, 600)) for reason in held],
             leaderboard={} if held else verdicts.leaderboard,
             sources=list(map(printable, package.sources)),
+            cut_off=sorted(attempt.runner.cut),
             provenance=self.provenance.of_result(self.seed, submission.digest()),
         )
 

@@ -90,6 +90,7 @@ def _fill(result: CheckResult, outcome: Outcome) -> None:
     result.figures = outcome.case.card.figures
     if not faults:
         return
+    result.case = outcome.index
     result.failures = [fault.detail for fault in faults]
     result.failures[0].earlier = outcome.earlier
     result.shares = [share for fault in faults[:1] for share in fault.shares]

@@ -107,6 +107,7 @@ class Live:
             case Raised(error, text, file, line, statement):
                 where, origin = self.runner.code_line(file, line), self.runner.why_unbound(statement)
                 trouble = Trouble("exception", what_it_did(error, text), printable(error[:80]), where, origin)
+                trouble.callers = self.runner.code_lines(reply.callers)
                 return Failure(verdict="raised", evidence=error_text(error, text), trouble=trouble)
             case Unsendable(reason):
                 trouble = Trouble("unsendable", printable(f"returned a value that {shorten(reason, 80)}"))

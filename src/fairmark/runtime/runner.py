@@ -19,6 +19,7 @@ from fairmark.sandbox.host.process import Budget, Ended, Sandbox, pickled_call
 from fairmark.sandbox.inside import operations
 from fairmark.sandbox.wire.kind import Garbled
 from fairmark.sandbox.wire.messages import (
+    MAX_CALLERS,
     NEWS,
     Loading,
     News,
@@ -26,6 +27,7 @@ from fairmark.sandbox.wire.messages import (
     Request,
     Skipped,
     StoppedAt,
+    fits,
     type_of,
     unpack,
 )
@@ -155,6 +157,11 @@ class Runner:
         """A place in the student's code, quoted from our copy of it."""
         text = self.package.line(label, line)
         return CodeLine(printable(label), line, printable(shorten(text, 120))) if text else None
+
+    def code_lines(self, places: object) -> list[CodeLine]:
+        """The same for each of the places that a sandbox lists."""
+        listed = places[:MAX_CALLERS] if type(places) is list else []
+        return list(filter(None, (self.code_line(*place) for place in listed if fits(place, [str, int]))))
 
     def why_unbound(self, statement: int) -> str:
         if statement not in self.skips:

@@ -1,8 +1,9 @@
 """A submission made ready for a sandbox: its folder's files, and its modules compiled."""
 
 import ast
+import copy
 import marshal
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from fairmark.core.course import Settings
 from fairmark.core.errors import SubmissionRefused
@@ -94,6 +95,18 @@ class Package:
             return source.path.removeprefix(self.root), marshal.dumps((code, values, self.helpers[source]))
         except ValueError:
             raise SubmissionRefused(f"The code in {source.path} is nested too deeply.") from None
+
+    def edited(self, changes: Mapping[int, Statement]) -> "Package":
+        """The same program, with other code in place of the statements that have these numbers."""
+        package = copy.copy(self)
+        package.modules = {}
+        for name, (path, data) in self.modules.items():
+            statements, *rest = marshal.loads(data)
+            for at, (number, kind, _, names, _) in enumerate(statements):
+                if new := changes.get(number):
+                    statements[at] = number, kind, new.code, names, new.fallback
+            package.modules[name] = path, marshal.dumps((statements, *rest))
+        return package
 
     def function_at(self, label: str, line: int) -> str:
         """The innermost function around a line."""

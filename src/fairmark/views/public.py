@@ -20,7 +20,7 @@ def for_student(result: Result) -> Result:
 
 
 def _check_for_student(check: CheckResult) -> CheckResult:
-    check = replace(check, repair="", repair_points=0)
+    check = replace(check, repair="", repair_points=0, case=0)
     if check.hidden or check.location_is_private:
         check = replace(check, location=None, location_text="", location_is_private=False)
     check = replace(check, behaviour="")

@@ -11,7 +11,7 @@ from types import CodeType, ModuleType
 from typing import Any
 
 from fairmark.sandbox.inside import link
-from fairmark.sandbox.wire.messages import Loading, Printed, Raised, Skipped
+from fairmark.sandbox.wire.messages import MAX_CALLERS, Loading, Printed, Raised, Skipped
 
 # A statement's number, kind, code, the names that it binds, and code to try if that fails. The kinds:
 # "define" is a plain def, "import" may be slow through no fault of the student's, "run" is anything else,
@@ -110,13 +110,15 @@ def _import_missing(code: CodeType, namespace: dict[str, Any]) -> None:
 
 
 def describe(error: BaseException) -> Raised:
-    text, file, line = "", "", 0
+    text, places = "", []
     with suppress(BaseException):
         text = str(error).replace(home, "")[:1000]
     trace = error.__traceback__
     while trace:
         if trace.tb_frame.f_code.co_filename in own_files:
-            file, line = trace.tb_frame.f_code.co_filename, trace.tb_lineno or 0
+            places.append((trace.tb_frame.f_code.co_filename, trace.tb_lineno or 0))
         trace = trace.tb_next
+    file, line = places[-1] if places else ("", 0)
+    callers = [place for place in dict.fromkeys(places) if place != (file, line)]  # A recursion counts once.
     name = error.name if isinstance(error, NameError) else text if isinstance(error, Absent) else None
-    return Raised(type(error).__name__, text, file, line, unbound.get(name or "", -1))
+    return Raised(type(error).__name__, text, file, line, unbound.get(name or "", -1), callers[:MAX_CALLERS])

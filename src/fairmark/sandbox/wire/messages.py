@@ -10,6 +10,8 @@ from typing import Any, NamedTuple, get_args
 from fairmark.sandbox.wire.decode import MakeHandle, decode
 from fairmark.sandbox.wire.kind import Garbled
 
+MAX_CALLERS = 8
+
 
 class Request(NamedTuple):
     call: bytes  # A pickle of a function and its arguments.
@@ -36,6 +38,7 @@ class Raised(NamedTuple):
     file: str  # The last place in the student's files.
     line: int
     statement: int  # The failed top-level statement that should have bound a missing name, or -1.
+    callers: Any = ()  # The file and line of each call of the student's that led there, the outermost first.
 
 
 class Undefined(NamedTuple):
