@@ -5,40 +5,54 @@ import hashlib
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
+from markupsafe import Markup
+
 from fairmark.core.text import number, plural, printable
+from fairmark.views.markup import clipped, listing, markdown
+from fairmark.views.wording import brief, message
+
+if TYPE_CHECKING:
+    import jinja2
 
 TEMPLATES = Path(__file__).with_name("templates")
 
 
-@cache
-def template(name: str) -> Callable[..., bytes]:
-    """Renders `name.html` as one file, with `name.css`, and `name.js` if there is one, inside it."""
+def environment(*folders: Path) -> "jinja2.Environment":
+    """Finds templates in `folders`, then among the shared ones: `page.html` and `macros.html`."""
     import jinja2
-    from markupsafe import Markup
 
-    style = _asset("page.css") + _asset(f"{name}.css")
-    script = _asset(f"{name}.js") if (TEMPLATES / f"{name}.js").exists() else ""
-    policy = (
-        f"default-src 'none'; base-uri 'none'; form-action 'none'; img-src data:; style-src {_hash(style)}"
-    )
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(TEMPLATES),
+    jinja = jinja2.Environment(
+        loader=jinja2.FileSystemLoader([*folders, TEMPLATES]),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.filters |= {"number": _number, "percent": _percent, "plural": plural, "quote": quote}
-    environment.globals = {
+    jinja.filters |= {"number": _number, "percent": _percent, "plural": plural, "quote": quote}
+    jinja.filters |= {"base64": _base64, "clipped": clipped, "listing": listing, "markdown": markdown}
+    jinja.filters |= {"brief": brief, "message": message}
+    return jinja
+
+
+@cache
+def template(name: str) -> Callable[..., bytes]:
+    """Renders `name.html` as one file, with `name.css`, and `name.js` if there is one, inside it."""
+    style = _asset("page.css") + _asset(f"{name}.css")
+    script = _asset(f"{name}.js") if (TEMPLATES / f"{name}.js").exists() else ""
+    policy = (
+        f"default-src 'none'; base-uri 'none'; form-action 'none'; img-src data:; style-src {_hash(style)}"
+    )
+    jinja = environment()
+    jinja.globals = {
         "style": Markup(style),
         "script": Markup(script),
         "policy": Markup(policy + (f"; script-src {_hash(script)}" if script else "")),
     }
-    page = environment.get_template(f"{name}.html")
+    page = jinja.get_template(f"{name}.html")
 
     def render(**values: Any) -> bytes:
         text = page.render(values)
@@ -57,7 +71,11 @@ def _asset(name: str) -> str:
 
 
 def _hash(text: str) -> str:
-    return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
+    return f"'sha256-{_base64(hashlib.sha256(text.encode()).digest())}'"
+
+
+def _base64(data: bytes) -> str:
+    return base64.b64encode(data).decode()
 
 
 def _number(value: float | None) -> str:

@@ -1,0 +1,81 @@
+"""Turns what people wrote into HTML that holds no markup of theirs, and loads and runs nothing."""
+
+import html
+from collections.abc import Collection
+from functools import cache
+from typing import TYPE_CHECKING, Any
+from xml.etree.ElementTree import Element
+
+from markupsafe import Markup, escape
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+
+MAX_CHARACTERS = 100_000  # Of one file.
+MAX_FORMULA = 3000
+CUT = "\n[The rest is not shown.]"
+# MathML has others, such as `href` and `style`, that LaTeX can set.
+_MATH_ATTRIBUTES = {"display", "displaystyle", "mathvariant", "stretchy", "fence", "form", "accent"}
+_MATH_ATTRIBUTES |= {"linethickness", "columnalign", "movablelimits"}
+
+
+def clipped(text: str) -> str:
+    return text if len(text) <= MAX_CHARACTERS else text[:MAX_CHARACTERS] + CUT
+
+
+def listing(text: str, marked: Collection[int] = (), prefix: str = "") -> Markup:
+    """Code as numbered lines that wrap. A marked line stands out, with `prefix` and its number as id."""
+    lines = str(escape(clipped(text).rstrip())).split("\n")
+    starts = ["<span>"] * len(lines)
+    for number in marked:
+        if 0 < number <= len(lines):
+            starts[number - 1] = f'<span class="marked" id="{escape(prefix)}{number}">'
+    return Markup(
+        '<pre class="listing">' + "\n</span>".join(map(str.__add__, starts, lines)) + "</span></pre>"
+    )
+
+
+def markdown(text: str) -> Markup:
+    """Markdown, with its maths as MathML. HTML, links and images stay as they were typed."""
+    return Markup(_parser().render(clipped(text)))
+
+
+@cache
+def _parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+    from mdit_py_plugins.amsmath import amsmath_plugin
+    from mdit_py_plugins.dollarmath import dollarmath_plugin
+
+    def formula(_: Any, tokens: Any, index: int, *rest: Any) -> str:
+        return _formula(tokens[index].content, "inline" if tokens[index].type == "math_inline" else "block")
+
+    def heading(_: Any, tokens: Any, index: int, *rest: Any) -> str:  # Below the page's own headings.
+        return "<h4>" if tokens[index].nesting > 0 else "</h4>\n"
+
+    parser = MarkdownIt("js-default").disable(["link", "image", "autolink", "reference"])
+    parser.use(dollarmath_plugin, allow_labels=False, allow_digits=False, double_inline=True)
+    parser.use(amsmath_plugin)
+    for rule in ("math_inline", "math_inline_double", "math_block", "amsmath"):
+        parser.add_render_rule(rule, formula)
+    for rule in ("heading_open", "heading_close"):
+        parser.add_render_rule(rule, heading)
+    for cell in ("th", "td"):  # Alignment is an inline style, which the pages' policy forbids.
+        parser.add_render_rule(f"{cell}_open", lambda *_, cell=cell: f"<{cell}>")
+    return parser
+
+
+def _formula(latex: str, display: str) -> str:
+    from latex2mathml.converter import convert_to_element
+
+    as_typed = f"<code>{html.escape(latex)}</code>"
+    try:
+        return _mathml(convert_to_element(latex, display=display)) if len(latex) <= MAX_FORMULA else as_typed
+    except Exception:  # The converter raises many kinds.
+        return as_typed
+
+
+def _mathml(element: Element) -> str:
+    """The converter's own output leaves the text inside a formula unescaped."""
+    kept = (f' {key}="{html.escape(value)}"' for key, value in element.items() if key in _MATH_ATTRIBUTES)
+    text = html.escape(html.unescape(element.text or ""))
+    return f"<{element.tag}{''.join(kept)}>{text}{''.join(map(_mathml, element))}</{element.tag}>"
