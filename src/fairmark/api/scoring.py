@@ -27,16 +27,15 @@ def check(
     hidden: bool = False,
     extra: bool = False,
     manual: bool = False,
+    rubric: dict[str, float] | None = None,
     needs: str | Sequence[str] = (),
     seconds: float | None = None,
 ) -> Callable[[Test], Test]:
     """Mark a test as a check of `target`: a function, a `Class.method` or a file."""
     import pytest
 
-    marker = pytest.mark.check(
-        target, points=points, hidden=hidden, extra=extra, manual=manual, needs=needs, seconds=seconds
-    )
-    return marker
+    flags = {"hidden": hidden, "extra": extra, "manual": manual}
+    return pytest.mark.check(target, points=points, rubric=rubric, needs=needs, seconds=seconds, **flags)
 
 
 @contextmanager

@@ -79,7 +79,7 @@ def _grade_class(
         for each in grader.checks:
             facts = each.id, each.title, float(each.points), each.extra, each.target
             if each.manual:
-                outline.manual.append(ManualCheck(*facts))
+                outline.manual.append(ManualCheck(*facts, each.rubric))
             else:
                 outline.automatic.append(Check(*facts))
         folder.keep_outline(outline)

@@ -3,24 +3,26 @@
 import os
 import secrets
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
 import filelock
 import msgspec
 
+from fairmark.classroom.copies import worth_keeping
 from fairmark.core.errors import FairmarkError
 from fairmark.core.files import write_atomically
 from fairmark.core.result import Result
 from fairmark.gradebook.mark_history import HISTORY
 from fairmark.gradebook.roster import REMOVED, RESULTS, ROSTER, Check, ManualCheck
-from fairmark.gradebook.summary import REPORT
+from fairmark.gradebook.summary import REPORT, Move
 from fairmark.gradebook.table import GRADES
-from fairmark.submission.files import read_file
+from fairmark.platforms.entries import Unplaced
+from fairmark.submission.files import Submission, read_file
 from fairmark.views.wording import worded
 
-RUN, STATE = "run.json", ".fairmark"
+RUN, STATE, WORK = "run.json", ".fairmark", "work-copies"
 SEED_BITS = 53  # The most that every reader of JSON keeps exactly.
 
 T = TypeVar("T")
@@ -43,11 +45,25 @@ class Outline(msgspec.Struct):
     automatic: list[Check]
 
 
+class LastRun(msgspec.Struct):
+    """What the report says of the last run, and cannot be had from the results or the marks."""
+
+    problems: dict[str, str] = {}  # By id: why there is no result.
+    unplaced: list[Unplaced] = []
+    absent: list[str] = []
+    removed: list[str] = []
+    graded: int = 0
+    kept: int = 0
+    causes: dict[str, int] = {}
+    moves: list[Move] = []
+
+
 class OutputFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.results, self.feedback, self.report = path / RESULTS, path / "feedback", path / REPORT
         self.removed = path / REMOVED  # The files of students who were dropped from the class.
+        self.copies = path / WORK  # Of each hand-in that was graded here, by its digest.
         self.state = path / STATE
         self.cache, self.drafts = self.state / "cache", self.state / "drafts"
         # A result waits here from when it goes out of date until a run ends and has said what moved.
@@ -72,6 +88,28 @@ class OutputFolder:
 
     def keep_page(self, stem: str, page: bytes) -> None:
         self._write(f"{self.feedback}/{stem}.html", page)
+
+    def work(self, digest: str) -> Submission | None:
+        """The copy of a hand-in, given its `Standing.work`. Its notes name the files that it lacks."""
+        try:
+            return msgspec.msgpack.decode(_read(self._copy(digest)), type=Submission)
+        except ValueError:
+            return None
+
+    def keep_work(self, digest: str, submission: Submission, wanted: Collection[str], is_new: bool) -> None:
+        """Copy a hand-in for markers and pages. `wanted` are the graded files and the manual targets."""
+        data, path = msgspec.msgpack.encode(worth_keeping(submission, wanted)), self._copy(digest)
+        if is_new or _read(path) != data:
+            self._write(path, data)
+
+    def _copy(self, digest: str) -> str:
+        return f"{self.copies}/{digest[:32] if digest.isalnum() else 'none'}.msgpack"
+
+    def last_run(self) -> LastRun:
+        return _load(self.state / "last-run.json", LastRun) or LastRun()
+
+    def keep_last_run(self, run: LastRun) -> None:
+        self._write(f"{self.state}/last-run.json", msgspec.json.encode(run))
 
     def retire(self, stem: str) -> None:
         """Take an outdated result out of sight. An interrupted run may have put an older one by already."""
@@ -136,7 +174,7 @@ def open_folder(path: Path, submissions: Path) -> Iterator[OutputFolder]:
     folder = OutputFolder(path)
     _refuse_clashes(folder, submissions.resolve())
     path.mkdir(mode=0o700, parents=True, exist_ok=True)  # It holds the seed and everyone's grades.
-    for part in (folder.previous, folder.drafts, folder.results, folder.feedback):
+    for part in (folder.previous, folder.drafts, folder.results, folder.feedback, folder.copies):
         part.mkdir(parents=True, exist_ok=True)
     lock = filelock.FileLock(folder.state / "lock", blocking=False)
     try:
@@ -144,12 +182,32 @@ def open_folder(path: Path, submissions: Path) -> Iterator[OutputFolder]:
     except filelock.Timeout:
         raise FairmarkError(f"Another run is writing to {path}. Wait for it, or stop it.") from None
     try:
-        for draft in (*folder.drafts.iterdir(), *path.glob(".*.[0-9]*.tmp")):
-            with suppress(OSError):
-                draft.unlink()
-        yield folder
+        with _pages_lock(folder):  # The marking app holds this one for moments, so a run waits for it.
+            for draft in (*folder.drafts.iterdir(), *path.glob(".*.[0-9]*.tmp")):
+                with suppress(OSError):
+                    draft.unlink()
+            yield folder
     finally:
         lock.release()
+
+
+@contextmanager
+def writing_pages(path: Path, wait_seconds: float = 0) -> Iterator[OutputFolder | None]:
+    """A graded folder, for rewriting what follows from the marks. None while someone else is writing."""
+    folder = OutputFolder(path)
+    for part in (folder.drafts, folder.feedback):
+        part.mkdir(parents=True, exist_ok=True)
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(_pages_lock(folder).acquire(timeout=wait_seconds))
+        except filelock.Timeout:
+            yield None
+        else:
+            yield folder
+
+
+def _pages_lock(folder: OutputFolder) -> filelock.BaseFileLock:
+    return filelock.FileLock(folder.state / "pages.lock")
 
 
 def _refuse_clashes(folder: OutputFolder, submissions: Path) -> None:
@@ -161,7 +219,7 @@ def _refuse_clashes(folder: OutputFolder, submissions: Path) -> None:
     # Directly inside the submissions it is skipped. Any deeper, it would be part of someone's work.
     if out.is_relative_to(submissions) and (out.parent != submissions or (present and not is_ours)):
         raise FairmarkError(f"{path} is among the submissions. Name a folder outside them with --out.")
-    written = {RUN, ROSTER, HISTORY, GRADES, REPORT, RESULTS, REMOVED, folder.feedback.name}
+    written = {RUN, ROSTER, HISTORY, GRADES, REPORT, RESULTS, REMOVED, WORK, folder.feedback.name}
     if any(submissions.is_relative_to(out / name) for name in (*written, STATE)):
         raise FairmarkError(f"The submissions lie where the grades would be written in {path}. Move them.")
     if not is_ours and (clashes := sorted(present & written)):

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from fairmark.classroom.absent import merge_class
 from fairmark.classroom.changes import differences, find_moves, log_moves
-from fairmark.classroom.folder import CannotWrite, OutputFolder
+from fairmark.classroom.folder import CannotWrite, LastRun, OutputFolder
 from fairmark.core.errors import SubmissionRefused
 from fairmark.core.files import write_atomically
 from fairmark.core.result import Result
@@ -85,6 +85,7 @@ class Run:
                 # A fault of the grader's may have been a passing one, so it is always tried again.
                 if not (changed or stored.has_grader_error):
                     outcome = Outcome(judged(entry.student, stored))
+                    self._copy_work(submission, stored, is_new=False)
                     self.outcomes[index] = self.show(index, outcome, stored, submission)
                     self.kept += 1
                     continue
@@ -126,6 +127,7 @@ class Run:
 
     def keep(self, index: int, submission: Submission, result: Result) -> Outcome:
         student = self.download.entries[index].student
+        self._copy_work(submission, result, is_new=True)
         result = self.folder.keep_result(student.stem, result)
         return self.show(index, Outcome(judged(student, result)), result, submission)
 
@@ -175,6 +177,9 @@ class Run:
             summary.marks_problems += ask_to_confirm(self.folder.path, summary.roster, questions)
         summary.moves = find_moves(self.folder, summary.roster)
         write_atomically(self.folder.report, report(summary, self.folder.result))
+        problems = {each.standing.student.id: each.problem for each in self.outcomes if each.problem}
+        facts = summary.unplaced, summary.absent, self.removed, self.graded, self.kept
+        self.folder.keep_last_run(LastRun(problems, *facts, dict(self.causes), summary.moves))
         log_moves(self.folder, summary.moves)
         return summary
 
@@ -187,6 +192,10 @@ class Run:
         if page := self.feedback.renew(self.folder.page(stem), grade, result, submission, refusal):
             self.folder.keep_page(stem, page)
         return outcome
+
+    def _copy_work(self, submission: Submission, result: Result, is_new: bool) -> None:
+        wanted = [*result.sources, *(check.target for check in self.blank.manual)]
+        self.folder.keep_work(result.provenance.get("submission", ""), submission, wanted, is_new)
 
     def _before(self, student: Student) -> Standing:
         if earlier := self.earlier.get(student.id):
@@ -211,7 +220,9 @@ class Run:
             advice = "Grade the download that holds this work again."
             return Outcome(Standing(before.student, work=before.work), cause + advice)
         self.kept += 1
-        return self.show(index, Outcome(judged(before.student, stored)), stored)
+        return self.show(
+            index, Outcome(judged(before.student, stored)), stored, self.folder.work(before.work)
+        )
 
     def _failed(self, index: int, error: Exception) -> Outcome:
         standing = replace(self.outcomes[index].standing, grader_error=True)

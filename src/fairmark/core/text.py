@@ -44,9 +44,14 @@ def number(points: float) -> str:
     return f"{points:.10g}"
 
 
+def exact(points: float) -> Decimal:
+    """Points as they were written."""
+    return Decimal(repr(points))
+
+
 def exact_sum(points: Iterable[float]) -> float:
     """The sum of points as they were written, so that ten of 0.1 make 1."""
-    return float(sum(Decimal(repr(value)) for value in points))
+    return float(sum(map(exact, points)))
 
 
 def plural(count: int, noun: str) -> str:

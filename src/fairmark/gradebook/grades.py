@@ -4,8 +4,10 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Literal
 
-from fairmark.gradebook.roster import ManualCheck, Roster, Standing
-from fairmark.gradebook.student_marks import OVERRIDE, Marks, StudentMarks, review_code
+from fairmark.core.text import exact
+from fairmark.gradebook.remarks import Remarks
+from fairmark.gradebook.roster import OVERRIDE, ManualCheck, Roster, Standing
+from fairmark.gradebook.student_marks import Marks, StudentMarks, review_code
 from fairmark.platforms.entries import Student
 
 Status = Literal[
@@ -13,6 +15,7 @@ Status = Literal[
     "needs_marks",
     "held",
     "unconfirmed",
+    "disputed",
     "excused",
     "no_files",
     "refused",
@@ -26,6 +29,7 @@ STATUSES: dict[Status, str] = {
     "needs_marks": "waiting for manual marks",
     "held": "held until a person looks",
     "unconfirmed": "marked before new work arrived",
+    "disputed": "marks.csv and the app disagree",
     "excused": "excused",
     "no_files": "handed in no files",
     "refused": "files could not be read safely",
@@ -50,8 +54,9 @@ class Grade:
     final: float | None
     comment: str
     replaced: dict[str, float]  # Staff's marks for automatic checks, by id. `automatic` includes them.
-    doubts: tuple[str, ...]  # For staff: why the grade is held or unconfirmed.
+    doubts: tuple[str, ...]  # For staff: why the grade is held, unconfirmed or disputed.
     question: str  # What staff are then asked to confirm.
+    remarks: dict[str, Remarks]  # From the marking app, for the student. By check id, or OVERRIDE.
 
     @property
     def is_final(self) -> bool:
@@ -74,19 +79,19 @@ def _grade(roster: Roster, standing: Standing, marks: StudentMarks) -> Grade:
     days_late, penalty = 0, Decimal(0)
     if roster.late and student.submitted:
         days_late = roster.late.days_late(student.submitted, marks.extension)
-        penalty = min(
-            raw or penalty, days_late * _exact(roster.late.percent) * _exact(roster.max_score) / 100
-        )
+        penalty = min(raw or penalty, days_late * exact(roster.late.percent) * exact(roster.max_score) / 100)
 
     owed: tuple[ManualCheck, ...] = ()
     status: Status
     doubts, question = _doubts(standing, marks)
     if marks.has_error:
         status, final, doubts, question = "marks_error", None, (), ""
+    elif marks.disputes:
+        status, final, doubts, question = "disputed", None, tuple(marks.disputes.values()), ""
     elif raw is None and OVERRIDE not in marks.given:
         status, final, doubts, question = obstacle or "not_graded", None, (), ""
     elif doubts:
-        status, final = "held" if standing.held else "unconfirmed", None
+        status, final = "held" if question.startswith("held") else "unconfirmed", None
     elif override is not None:
         status, final, penalty = "graded", override, Decimal(0)
     elif raw is None or OVERRIDE in marks.given:
@@ -109,14 +114,15 @@ def _grade(roster: Roster, standing: Standing, marks: StudentMarks) -> Grade:
         replaced={check: float(mark) for check, mark in points.items()},
         doubts=doubts,
         question=question,
+        remarks=marks.remarks,
     )
 
 
 def _automatic(roster: Roster, standing: Standing, replaced: dict[str, Decimal]) -> Decimal | None:
     if standing.score is None:
         return None
-    return _exact(standing.score) + sum(
-        replaced[check.id] - _exact(standing.short.get(check.id, check.points))
+    return exact(standing.score) + sum(
+        replaced[check.id] - exact(standing.short.get(check.id, check.points))
         for check in (roster.automatic if replaced else ())
         if check.id in replaced
     )
@@ -126,12 +132,13 @@ def _doubts(standing: Standing, marks: StudentMarks) -> tuple[tuple[str, ...], s
     """What a person must look at before the grade counts, and the question that stands for it."""
     override = marks.given.get(OVERRIDE)
     earlier = [key for key, mark in marks.given.items() if not mark.is_for(standing)]
-    if not (earlier or standing.held) or (override and override.is_for(standing)):
+    held = () if marks.released and marks.released == review_code(standing) else standing.held
+    if not (earlier or held) or (override and override.is_for(standing)):
         return (), ""
     if marks.confirmed == (code := review_code(standing)):
         return (), ""
     new_work = [f"Given for earlier work: {', '.join(earlier)}."] if earlier else []
-    return (*standing.held, *new_work), f"{'held' if standing.held else 'new work'} {code}?"
+    return (*held, *new_work), f"{'held' if held else 'new work'} {code}?"
 
 
 def _obstacle(standing: Standing) -> Status | None:
@@ -140,10 +147,6 @@ def _obstacle(standing: Standing) -> Status | None:
     if standing.refused:
         return "refused"
     return None if standing.student.has_files else "no_files"
-
-
-def _exact(points: float) -> Decimal:
-    return Decimal(repr(points))
 
 
 def _plain(points: Decimal | None) -> float | None:

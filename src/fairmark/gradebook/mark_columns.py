@@ -6,8 +6,7 @@ from dataclasses import dataclass, field
 
 from fairmark.core.errors import FairmarkError
 from fairmark.core.text import number, shorten
-from fairmark.gradebook.roster import Check, Roster
-from fairmark.gradebook.student_marks import OVERRIDE
+from fairmark.gradebook.roster import OVERRIDE, Check, Roster
 from fairmark.platforms.sheet import Sheet, as_text, label, words
 
 ADJUSTMENTS = (OVERRIDE, "extension", "comment")

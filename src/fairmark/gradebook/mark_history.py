@@ -11,6 +11,7 @@ import msgspec
 from fairmark.core.errors import FairmarkError
 from fairmark.core.files import write_atomically
 from fairmark.gradebook.roster import Roster
+from fairmark.gradebook.store import STORE
 from fairmark.gradebook.student_marks import Mark, Marks, StudentMarks
 
 HISTORY = "marked.json"
@@ -20,6 +21,7 @@ class History(msgspec.Struct):
     given: dict[str, dict[str, Mark]] = {}  # By student, then as in `StudentMarks.given`.
     # While an error may hide some marks: each student's work as it was when the error was first met.
     unread_since: dict[str, str] = {}
+    has_store: bool = False  # Whether the app has been used, so that the loss of its marks is noticed.
 
 
 def read_history(folder: Path) -> History:
@@ -30,6 +32,13 @@ def read_history(folder: Path) -> History:
         raise FairmarkError(
             f"{path} is damaged. Delete it, and every mark will count for the work that was graded last."
         ) from None
+
+
+def note_store(folder: Path) -> None:
+    """Note that the app's store exists. A run does so too, and this must not overlap with one."""
+    if not (history := read_history(folder)).has_store:
+        history.has_store = True
+        write_atomically(folder / HISTORY, msgspec.json.encode(history))
 
 
 def tie_to_work(marks: Marks, roster: Roster, history: History) -> None:
@@ -54,6 +63,7 @@ def note_marks(folder: Path, marks: Marks, roster: Roster) -> None:
     except FairmarkError:  # It is among the problems, and holds up every grade.
         return
     before = msgspec.json.encode(history)
+    history.has_store |= (folder / STORE).exists()
     for standing in roster.standings:
         student = standing.student.id
         given = marks.students[student].given if student in marks.students else {}

@@ -9,6 +9,7 @@ from pathlib import Path
 from fairmark.core.errors import FairmarkError
 from fairmark.core.files import write_atomically
 from fairmark.core.text import number, shorten
+from fairmark.gradebook.app_marks import with_app_marks
 from fairmark.gradebook.late import DAY, parse_time
 from fairmark.gradebook.mark_columns import (
     ADJUSTMENTS,
@@ -19,8 +20,8 @@ from fairmark.gradebook.mark_columns import (
     heading_of,
 )
 from fairmark.gradebook.mark_history import note_marks, read_history, tie_to_work
-from fairmark.gradebook.roster import REMOVED, RESULTS, ROSTER, Roster
-from fairmark.gradebook.student_marks import OVERRIDE, Mark, Marks, StudentMarks
+from fairmark.gradebook.roster import OVERRIDE, REMOVED, RESULTS, ROSTER, Roster
+from fairmark.gradebook.student_marks import Mark, Marks, StudentMarks
 from fairmark.platforms.directory import Directory, id_as_text
 from fairmark.platforms.entries import Student
 from fairmark.platforms.sheet import Row, Sheet, as_text, label, parse_number, read_sheet
@@ -30,11 +31,20 @@ MAX_EXTENSION_DAYS = 366
 
 
 def read_marks(folder: Path, roster: Roster) -> Marks:
+    """All that staff have entered, in the sheet and in the marking app."""
+    return with_app_marks(folder, roster, read_sheet_marks(folder, roster))
+
+
+def read_sheet_marks(folder: Path, roster: Roster) -> Marks:
     return _load(folder, roster)[1]
 
 
 def update_marks(folder: Path, roster: Roster) -> Marks:
     """Read the marks, note that they are for the work in `roster`, and add any missing rows and columns."""
+    return with_app_marks(folder, roster, _update_sheet(folder, roster))
+
+
+def _update_sheet(folder: Path, roster: Roster) -> Marks:
     path = folder / MARKS
     before = _version(path)
     sheet, marks = _load(folder, roster)
@@ -151,8 +161,7 @@ def _read_rows(path: Path, sheet: Sheet, columns: Columns, roster: Roster) -> Ma
     places = {key: column for key, column in columns.places.items() if key not in ("student", "name")}
     directory = Directory(each.student for each in roster.standings)
     dropped = Directory(Student(id=page.stem, stem=page.stem) for page in path.parent.glob(f"{REMOVED}/*"))
-    limits = {check.id: check.points for check in (*roster.manual, *roster.automatic)}
-    limits[OVERRIDE] = 2 * roster.max_score  # There is room for extra credit, and not for a slip such as 850.
+    limits = roster.limits()
     marks = Marks(notices=columns.notices, has_questions=CONFIRMED in places)
     seen: dict[tuple[str, str], Row] = {}
     for row in sheet.rows:

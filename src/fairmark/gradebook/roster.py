@@ -11,6 +11,7 @@ from fairmark.gradebook.late import LatePolicy
 from fairmark.platforms.entries import Student
 
 ROSTER, RESULTS, REMOVED = "roll.json", "results", "removed"
+OVERRIDE = "override"  # Stands where a check's id would, for a mark that is the whole grade.
 
 
 class Check(msgspec.Struct, frozen=True):
@@ -23,6 +24,8 @@ class Check(msgspec.Struct, frozen=True):
 
 class ManualCheck(Check, frozen=True):
     """A check that waits for a person's mark."""
+
+    rubric: tuple[tuple[str, float], ...] = ()  # Each item's text and points, as the grader has them.
 
 
 class Standing(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -46,6 +49,12 @@ class Roster(msgspec.Struct, frozen=True, kw_only=True):
     automatic: list[Check] = []
     late: LatePolicy | None = None
     standings: list[Standing] = []
+
+    def limits(self) -> dict[str, float]:
+        """The highest mark for each check, and for the override."""
+        checks = {check.id: check.points for check in (*self.manual, *self.automatic)}
+        # There is room for extra credit, and not for a slip such as 850.
+        return checks | {OVERRIDE: 2 * self.max_score}
 
 
 def judged(student: Student, result: Result) -> Standing:

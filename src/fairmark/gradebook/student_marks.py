@@ -1,15 +1,15 @@
 """What staff have decided about each student, and for which work. It knows nothing of the sheet."""
 
 import hashlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from decimal import Decimal
 
 import msgspec
 
+from fairmark.core.text import number
+from fairmark.gradebook.remarks import Remarks
 from fairmark.gradebook.roster import Standing
-
-OVERRIDE = "override"  # Stands where a check's id would, for a mark that is the whole grade.
 
 
 class Mark(msgspec.Struct, frozen=True):
@@ -20,6 +20,9 @@ class Mark(msgspec.Struct, frozen=True):
     def is_for(self, standing: Standing) -> bool:
         return standing.work.startswith(self.work)
 
+    def __str__(self) -> str:
+        return "excused" if self.points is None else number(float(self.points))
+
 
 @dataclass(slots=True)
 class StudentMarks:
@@ -28,6 +31,12 @@ class StudentMarks:
     comment: str = ""
     confirmed: str = ""  # The `review_code` of what a person has looked at and let stand.
     has_error: bool = False
+    released: str = ""  # Like `confirmed`, from the app. It covers held work, and not earlier marks.
+    remarks: dict[str, Remarks] = field(default_factory=dict)  # By the keys of `given`.
+    disputes: dict[str, str] = field(default_factory=dict)  # Where the sheet and the app disagree, in words.
+
+    def copy(self) -> "StudentMarks":
+        return replace(self, given=dict(self.given), remarks=dict(self.remarks), disputes=dict(self.disputes))
 
 
 @dataclass

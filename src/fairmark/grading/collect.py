@@ -32,6 +32,7 @@ class Check:
     hidden: bool
     extra: bool
     manual: bool
+    rubric: tuple[tuple[str, float], ...]
     needs: tuple[str, ...]
     seconds: float | None
     place: str  # The file and line, for the author.
@@ -172,6 +173,7 @@ def read_check(item: Any, assignment: Assignment, starters: Sequence[Starter]) -
         hidden=options["hidden"],
         extra=options["extra"],
         manual=options["manual"],
+        rubric=tuple((text, float(points)) for text, points in (options["rubric"] or {}).items()),
         needs=(needs,) if isinstance(needs, str) else tuple(needs),
         seconds=options["seconds"],
         place=place,

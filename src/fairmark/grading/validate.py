@@ -11,6 +11,7 @@ from fairmark.core.errors import GraderError
 from fairmark.submission.starter import Starter
 
 DEFAULTS = {"points": None, "hidden": False, "extra": False, "manual": False, "needs": (), "seconds": None}
+DEFAULTS |= {"rubric": None}
 _DECLARED = re.compile(r"^@(?:\w+\.)*check\(.*?^(?:async )?def (\w+)", re.MULTILINE | re.DOTALL)
 
 
@@ -51,6 +52,8 @@ def declaration_errors(item: Any, body: Any, starters: Sequence[Starter]) -> Ite
     for flag in ("hidden", "extra", "manual"):
         if not isinstance(options[flag], bool):
             yield f"needs True or False for {flag}."
+    if options["rubric"] is not None:
+        yield from _rubric_errors(options["rubric"], options["points"], options["manual"])
     needs = options["needs"] if isinstance(options["needs"], list | tuple) else [options["needs"]]
     names = {name for starter in starters for name in starter.names}
     for name in (next(iter(marker.args), 0), *needs):
@@ -59,6 +62,18 @@ def declaration_errors(item: Any, body: Any, starters: Sequence[Starter]) -> Ite
         owner, dot, rest = str(name).rpartition(".")
         if not (options["manual"] or name in names or owner in names or (dot and rest not in names)):
             yield f"names {name!r}, which is no function, method or file of the assignment."
+
+
+def _rubric_errors(rubric: Any, points: float, is_manual: bool) -> Iterator[str]:
+    if not is_manual:
+        yield "has a rubric, so it needs manual=True."
+    if not isinstance(rubric, dict):
+        yield "needs a rubric such as {'Names the cause': 2, 'Gives an example': 1}."
+    for text, worth in rubric.items():
+        if not (isinstance(text, str) and text.strip() and type(worth) in (int, float)):
+            yield f"needs text and a number for each item of its rubric, and has {text!r}: {worth!r}."
+        if not abs(worth) <= points:
+            yield f"has a rubric whose item {text!r} is worth more than the whole check."
 
 
 def _is_amount(value: Any) -> bool:

@@ -71,7 +71,7 @@ class _Graph:
 class _Module:
     def __init__(self, path: Path, folders: Sequence[Path]) -> None:
         self.path, self.folders = path, folders
-        self.text = decode_source(path.read_bytes())
+        self.text = _without_rubrics(decode_source(path.read_bytes()))
         self.tree = ast.parse(self.text)
         self.siblings = {  # The other grader modules, by the names that `import` gives them.
             alias.asname or alias.name: sibling
@@ -150,6 +150,23 @@ class _Module:
             for at, line in enumerate(text.split("\n"), first):
                 lines[at] = f"{lines[at]}; {line}" if lines[at] else line
         return "\n".join(lines).rstrip() + "\n"
+
+
+def _without_rubrics(text: str) -> str:
+    """A rubric may give the answer away. Lines keep their numbers."""
+    rubrics = [
+        keyword.value
+        for call in ast.walk(ast.parse(text))
+        if isinstance(call, ast.Call) and ast.unparse(call.func).rpartition(".")[2] == "check"
+        for keyword in call.keywords
+        if keyword.arg == "rubric"
+    ]
+    lines = text.encode().split(b"\n")  # Columns are counted in bytes.
+    for rubric in sorted(rubrics, key=lambda node: (node.lineno, node.col_offset), reverse=True):
+        first, last = rubric.lineno - 1, (rubric.end_lineno or rubric.lineno) - 1
+        start, end = lines[first][: rubric.col_offset], lines[last][rubric.end_col_offset :]
+        lines[first : last + 1] = (start + b"None" + b"\n" * (last - first) + end).split(b"\n")
+    return b"\n".join(lines).decode()
 
 
 def _is_import(node: ast.stmt) -> bool:

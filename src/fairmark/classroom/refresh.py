@@ -1,0 +1,70 @@
+"""Brings grades.csv, the feedback pages and the report up to date from the output folder alone."""
+
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from fairmark.classroom.folder import OutputFolder, writing_pages
+from fairmark.core.files import write_atomically
+from fairmark.gradebook.grades import Grade, final_grades
+from fairmark.gradebook.marks import read_marks
+from fairmark.gradebook.roster import Roster, Standing, read_roster
+from fairmark.gradebook.student_marks import Marks
+from fairmark.gradebook.summary import Summary
+from fairmark.gradebook.table import write_grades_csv
+from fairmark.views.feedback import Feedback
+from fairmark.views.report import report
+
+WAIT_SECONDS = 10  # A marking app that is writing the same files takes less.
+
+
+def refresh(path: Path) -> bool:
+    """Gives False, with nothing done, while `grade` is at work in the folder."""
+    with writing_pages(path, WAIT_SECONDS) as folder:
+        if folder:
+            roster = read_roster(path)
+            publish(folder, roster, read_marks(path, roster))
+        return folder is not None
+
+
+def publish(folder: OutputFolder, roster: Roster, marks: Marks, shown: Iterable[Grade] = ()) -> list[Grade]:
+    """Write all that follows from the marks. Pages that are known to show a grade in `shown` are skipped."""
+    grades, earlier = final_grades(roster, marks), {grade.student.id: grade for grade in shown}
+    feedback, run = Feedback(replace(roster, standings=[])), folder.last_run()
+    for standing, grade in zip(roster.standings, grades, strict=True):
+        if grade != earlier.get(grade.student.id):
+            _renew_page(folder, feedback, standing, grade, run.problems.get(grade.student.id, ""))
+    if folder.report.exists():  # A run that was stopped has none.
+        open_cases = {grade.student.id for grade in grades if not grade.is_final}
+        problems = {student: problem for student, problem in run.problems.items() if student in open_cases}
+        summary = Summary(
+            roster,
+            grades,
+            problems,
+            marks.problems,
+            marks.notices,
+            run.unplaced,
+            run.absent,
+            run.removed,
+            run.graded,
+            run.kept,
+            Counter(run.causes),
+            run.moves,
+        )
+        write_atomically(folder.report, report(summary, folder.result))
+    write_grades_csv(folder.path, roster, grades)  # Last, as it may be open in a spreadsheet.
+    return grades
+
+
+def _renew_page(
+    folder: OutputFolder, feedback: Feedback, standing: Standing, grade: Grade, problem: str
+) -> None:
+    stem, is_judged = standing.student.stem, standing.score is not None or standing.grader_error
+    result = folder.result(stem) if is_judged else None
+    page, refusal = folder.page(stem), problem if standing.refused else ""
+    if not (page or result or problem):  # The run has not come to this student.
+        return
+    if renewed := feedback.renew(page, grade, result, result and folder.work(standing.work), refusal):
+        folder.keep_page(stem, renewed)
