@@ -1,6 +1,7 @@
 """A student's final grade, from their automatic score, the marks sheet and the late policy."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from decimal import Decimal
 from typing import Literal
 
@@ -47,6 +48,7 @@ class Grade:
     manual: dict[str, float]  # By check id.
     owed: tuple[ManualCheck, ...]
     raw: float | None  # The automatic score and the manual marks so far.
+    due: datetime | None  # The student's own deadline, with any extension.
     days_late: int
     penalty: float
     override: float | None
@@ -106,6 +108,7 @@ def _grade(roster: Roster, standing: Standing, marks: StudentMarks) -> Grade:
         manual={check: float(mark) for check, mark in manual.items()},
         owed=owed,
         raw=_plain(raw),
+        due=roster.late.due(marks.extension) if roster.late else None,
         days_late=days_late,
         penalty=float(penalty),
         override=_plain(override),

@@ -36,8 +36,19 @@ def listing(text: str, marked: Collection[int] = (), prefix: str = "") -> Markup
 
 
 def markdown(text: str) -> Markup:
-    """Markdown, with its maths as MathML. HTML, links and images stay as they were typed."""
-    return Markup(_parser().render(clipped(text)))
+    """Markdown, with its maths as MathML. HTML, links and images stay as they were typed.
+
+    Each block has its first line's number as `data-line`.
+    """
+    parser = _parser()
+    tokens = parser.parse(clipped(text))
+    for token in tokens:
+        if token.map and token.nesting >= 0:
+            token.attrs["data-line"] = token.map[0] + 1
+        token.attrs.pop("style", None)  # A cell's alignment, which the pages' policy forbids.
+        if token.type.startswith("heading"):
+            token.tag = "h4"  # Below the page's own headings.
+    return Markup(parser.renderer.render(tokens, parser.options, {}))
 
 
 @cache
@@ -49,18 +60,11 @@ def _parser() -> "MarkdownIt":
     def formula(_: Any, tokens: Any, index: int, *rest: Any) -> str:
         return _formula(tokens[index].content, "inline" if tokens[index].type == "math_inline" else "block")
 
-    def heading(_: Any, tokens: Any, index: int, *rest: Any) -> str:  # Below the page's own headings.
-        return "<h4>" if tokens[index].nesting > 0 else "</h4>\n"
-
     parser = MarkdownIt("js-default").disable(["link", "image", "autolink", "reference"])
     parser.use(dollarmath_plugin, allow_labels=False, allow_digits=False, double_inline=True)
     parser.use(amsmath_plugin)
     for rule in ("math_inline", "math_inline_double", "math_block", "amsmath"):
         parser.add_render_rule(rule, formula)
-    for rule in ("heading_open", "heading_close"):
-        parser.add_render_rule(rule, heading)
-    for cell in ("th", "td"):  # Alignment is an inline style, which the pages' policy forbids.
-        parser.add_render_rule(f"{cell}_open", lambda *_, cell=cell: f"<{cell}>")
     return parser
 
 
