@@ -47,7 +47,7 @@ def disagree(base, best, texts):
     return any(opinion(base, text) != opinion(best, text) for text in texts)
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def reviews(course):
     training, truth = (read(course / HELD_OUT)[part] for part in ("train", "test"))
     texts = random.Random(0).sample(list(truth), len(truth))  # The order says nothing of the labels.

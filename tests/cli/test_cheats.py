@@ -71,7 +71,14 @@ def test_check_and_pytest_refuse_where_they_cannot_confine(toy, toy_source, tmp_
     (tmp_path / "work/toy.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')\n{toy_source()}")
 
     def run(*words):
-        command = [sys.executable, ROOT / "tests/settings.py", "user-no-landlock", tmp_path, "-m", *words]
+        command = [
+            sys.executable,
+            ROOT / "tests/support/settings.py",
+            "user-no-landlock",
+            tmp_path,
+            "-m",
+            *words,
+        ]
         places = {"XDG_CACHE_HOME": str(tmp_path / "cache"), "FAIRMARK_SUBMISSION": "work"}
         return subprocess.run(command, env=os.environ | places, capture_output=True, text=True)
 

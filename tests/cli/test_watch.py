@@ -11,7 +11,7 @@ from support import TOY
 
 pytestmark = pytest.mark.slow
 WAITING = "Watching for changes"
-SLOW = "def quadruple(x):\n    import time; time.sleep(0.7); return 4 * x"
+SLOW = "def quadruple(x):\n    import time; time.sleep(0.7 * (x == 3)); return 4 * x"
 
 
 @contextmanager

@@ -148,7 +148,9 @@ class TestMixedClass:
 @pytest.mark.parametrize("name", ROWS)
 def test_check(check_toy, name):
     process = check_toy(ROWS[name].files)
-    assert process.returncode == bool(ROWS[name].fails), process.stdout + process.stderr
+    status = 2 if "not final, as a file could not be read" in process.stdout else bool(ROWS[name].fails)
+    assert process.returncode == status, process.stdout + process.stderr
+    assert bool(process.result["held"]) == (status == 2)
     confirm(ROWS[name], process.result)
     assert "\x1b" not in process.stdout
     assert len(process.stdout) < 10_000

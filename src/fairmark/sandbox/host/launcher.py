@@ -1,6 +1,7 @@
 """Sets up an assignment's sandboxes, and proves that they confine before any student's code runs."""
 
 import os
+import shutil
 import socket
 import sys
 import tempfile
@@ -12,7 +13,7 @@ from pathlib import Path
 from fairmark.core.course import PRIVATE_FOLDERS, Assignment, packaged_course
 from fairmark.core.errors import FairmarkError, GraderError
 from fairmark.sandbox.host import environment, scratch
-from fairmark.sandbox.host.plan import Plan
+from fairmark.sandbox.host.plan import MB, Plan
 from fairmark.sandbox.host.process import CannotStart, Sandbox, pickled_call
 from fairmark.sandbox.host.provided import copy_provided, unpacks
 from fairmark.sandbox.host.spawning import ColdSpawner, ForkingSpawner
@@ -21,6 +22,26 @@ from fairmark.sandbox.wire.messages import unpack
 
 # A sandbox that runs as another user must pass through some of these, but may list none.
 _FOLDERS = {".": 0o711, "boxes": 0o711, "provided": 0o711, "private": 0o700, "root": 0o700}
+
+_IN_MEMORY = "/dev/shm"
+_ROOM_TO_SPARE = 4096 * MB
+
+
+def _folder_in_memory(assignment: Assignment) -> str | None:
+    """Files are made and deleted much faster there: it saves a fifth where checks lay out many small ones.
+
+    It is used only if the user has chosen no other place, and it has ample room.
+    """
+    if sys.platform != "linux" or "TMPDIR" in os.environ or not os.access(_IN_MEMORY, os.W_OK):
+        return None
+    settings = assignment.settings
+    sources = [assignment.root / source for source in settings.provides.values()]
+    provided = sum(
+        path.stat().st_size for top in sources for path in (top, *top.rglob("*")) if path.is_file()
+    )
+    # An archive may grow tenfold as it is unpacked, and every core may have a sandbox that is full.
+    needed = 10 * provided + (os.cpu_count() or 1) * settings.limits.disk_mb * MB
+    return _IN_MEMORY if shutil.disk_usage(_IN_MEMORY).free > 2 * needed + _ROOM_TO_SPARE else None
 
 
 class Launcher:
@@ -40,7 +61,8 @@ class Launcher:
         for library in settings.libraries:
             if not find_spec(library.partition(".")[0]):
                 raise assignment.setting_error(library, f"the library {library} is not installed.")
-        self.home = Path(tempfile.mkdtemp(prefix="fairmark-")).resolve()
+        place = _folder_in_memory(assignment)
+        self.home = Path(tempfile.mkdtemp(prefix="fairmark-", dir=place)).resolve()
         self.forks = sys.platform == "linux" and not os.environ.get("FAIRMARK_NO_FORK")
         self.spawner: ForkingSpawner | ColdSpawner | None = None
         plan = Plan(
