@@ -1,23 +1,26 @@
 """A student's own page."""
 
-import base64
 import hashlib
+import re
 from collections import defaultdict
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
 
 import msgspec
+from markupsafe import Markup
 
 from fairmark.core.result import CheckResult, Result
-from fairmark.core.text import exact_sum, shorten
+from fairmark.core.text import exact_sum
 from fairmark.gradebook.grades import Grade
 from fairmark.gradebook.roster import Roster
+from fairmark.submission.answers import Answer, answers_to, file_text, notebook_cells
 from fairmark.submission.files import Submission
-from fairmark.submission.notebook import code_cells
+from fairmark.views.causes import by_cause
+from fairmark.views.markup import MAX_CHARACTERS, listing
 from fairmark.views.pages import TEMPLATES, template
 from fairmark.views.public import for_student
 
-MAX_CHARACTERS = 100_000  # Of one file.
 MAX_LISTINGS = 20
 VERDICTS = {
     "passed": "Passed",
@@ -26,15 +29,38 @@ VERDICTS = {
     "missing": "Missing",
     "limit": "Hit a limit",
     "manual": "Marked by the course staff",
+    "unattempted": "Not attempted",
     "grader_error": "Not checked",
 }
+# The second is how the first release began its listings.
+_WORK = re.compile(rb'(?s)(?:<section id="work">|<section>\n<h2>Your <code>).*(?=</main>)')
+
+Line = tuple[str, int, int]  # A file, a notebook's cell or 0, and a line.
 
 
-@dataclass
-class _Listing:
-    name: str
-    text: str
-    numbers: str
+@dataclass(slots=True)
+class _Row:
+    """A check as it counts, once staff have had their say."""
+
+    check: CheckResult
+    verdict: str  # A key of VERDICTS.
+    score: float | None  # None until it is marked or checked.
+
+
+@dataclass(slots=True)
+class _Target:
+    name: str  # Empty for the extra credit that was not attempted, which is shown as one.
+    rows: list[_Row] = field(default_factory=list)
+    score: float = 0
+    points: float = 0
+    state: str = "passed"  # Or "wrong", or "open" while it has only unattempted or unmarked parts.
+
+
+@dataclass(slots=True)
+class _Fix:
+    check: CheckResult
+    others: list[CheckResult]  # They fail for the same reason.
+    lost: float  # By all of them.
 
 
 class Feedback:
@@ -58,68 +84,105 @@ class Feedback:
         body = page[: page.rfind(b"<!-- ")]
         if page == body + _seal(inputs, body):
             return None
-        # The files of a student who is not in this download are only in the page that they have.
-        listings = b"" if submission or refusal or not grade.student.has_files else _listings_in(page)
-        body = self._render(grade, public, submission, refusal, listings.decode(errors="replace"))
+        # The files of a student who is not in this download may be only in the page that they have.
+        earlier = None if submission or refusal or not grade.student.has_files else _WORK.search(page)
+        work = Markup(earlier[0].decode(errors="replace") if earlier else "")
+        body = self._render(grade, public, submission.files if submission else {}, refusal, work)
         return body + _seal(inputs, body)
 
     def _render(
-        self, grade: Grade, result: Result | None, submission: Submission | None, refusal: str, earlier: str
+        self, grade: Grade, result: Result | None, files: Mapping[str, bytes], refusal: str, earlier: Markup
     ) -> bytes:
-        checks = result.checks if result else []
-        marked = {check.id: grade.manual.get(check.id) for check in self._roster.manual} | grade.replaced
-        targets: dict[str, list[tuple[CheckResult, str, float | None, str]]] = defaultdict(list)
-        for check in checks:
-            verdict, score = check.verdict, None if check.verdict == "grader_error" else check.score
-            if check.id in marked:
-                verdict, score = "manual", marked[check.id]
-            # One mistake fails several checks, and its hint is given once.
-            is_repeat = check.hint and any(check.hint == earlier[3] for earlier in targets[check.target])
-            targets[check.target].append((check, verdict, score, "" if is_repeat else check.hint))
-        files = submission.files if submission else {}
-        # Written answers are shown beside the code, for whoever marks them.
-        written = (name for name in files if name.rpartition("/")[2] in targets and b"\0" not in files[name])
-        names = (
-            [name for name in dict.fromkeys([*result.sources, *written]) if name in files] if result else []
-        )
+        marks = {check.id: grade.manual.get(check.id) for check in self._roster.manual} | grade.replaced
+        rows = [_row(check, marks) for check in (result.checks if result else ())]
+        fixes, sources = _fixes(rows), result.sources if result else []
+        lines = [(at.file, at.cell or 0, at.line) for fix in fixes if (at := fix.check.location)]
+        lines += [(at.file, at.cell, at.line) for said in grade.remarks.values() for at in said.comments]
+        answers = _answers(rows, files, sources)
+        code = [name for name in dict.fromkeys([*sources, *(each.name for each in answers)]) if name in files]
+        written = [answer for answer in answers if answer.kind != "code"]
+        shown = {answer.name for answer in written}.difference(sources)
         return template("feedback")(
             roster=self._roster,
             grade=grade,
+            submitted=self._submitted(grade),
             manual=exact_sum(grade.manual.values()),
-            extra=exact_sum(marked.get(check.id, check.score) or 0 for check in checks if check.extra),
+            extra=exact_sum(row.score or 0 for row in rows if row.check.extra),
             refusal=refusal,
             notes=result.notes if result else [],
-            targets=targets,
+            fixes=fixes,
+            explained={fix.check.id for fix in fixes},
+            marked=[row for row in rows if row.verdict == "manual" or row.check.id in grade.remarks],
+            targets=_targets(rows),
             verdicts=VERDICTS,
-            listings=[_listing(name, files[name]) for name in names[:MAX_LISTINGS]],
-            earlier_listings=earlier,
-            base64=lambda data: base64.b64encode(data).decode(),
+            answers=written,
+            listings={
+                name: _cells(name, files[name], lines) for name in code[:MAX_LISTINGS] if name not in shown
+            },
+            earlier_work=earlier,
         )
 
-
-def _listing(name: str, data: bytes) -> _Listing:
-    """A notebook's lines are numbered within each cell, as messages number them."""
-    cells = [(0, data.decode("utf-8-sig", errors="replace"))]
-    if name.lower().endswith(".ipynb"):
-        with suppress(Exception):  # nbformat raises many kinds. The checks say that it is not a notebook.
-            cells = code_cells(data)
-    lines: list[str] = []
-    numbers: list[str] = []
-    for cell, text in cells:
-        if cell:
-            lines += ["", f"# Cell {cell}"][not lines :]
-            numbers += [""] * (len(lines) - len(numbers))
-        lines += text[: MAX_CHARACTERS + 1].rstrip().replace("\r\n", "\n").replace("\r", "\n").split("\n")
-        numbers += map(str, range(1, len(lines) - len(numbers) + 1))
-    text = "\n".join(lines)
-    if len(text) > MAX_CHARACTERS:
-        text = text[:MAX_CHARACTERS] + "\n[The rest is not shown.]"
-    return _Listing(shorten(name, 200), text, "\n".join(numbers[: text.count("\n") + 1]))
+    def _submitted(self, grade: Grade) -> datetime | None:
+        late, submitted = self._roster.late, grade.student.submitted
+        return late.local(submitted) if late and submitted else None
 
 
-def _listings_in(page: bytes) -> bytes:
-    start, end = page.find(b"<section>\n<h2>Your <code>"), page.rfind(b"</main>")
-    return page[start:end] if 0 <= start < end else b""
+def _row(check: CheckResult, marks: Mapping[str, float | None]) -> _Row:
+    if check.id in marks:
+        return _Row(check, "manual", marks[check.id])
+    if check.extra and check.verdict == "missing":
+        return _Row(check, "unattempted", check.score)
+    return _Row(check, check.verdict, None if check.verdict == "grader_error" else check.score)
+
+
+def _fixes(rows: list[_Row]) -> list[_Fix]:
+    """Each cause of lost points once, with extra credit last."""
+    failed = {
+        row.check.id: row
+        for row in rows
+        if row.verdict not in ("passed", "unattempted", "grader_error")
+        and (row.verdict != "manual" or (row.score or 0) < row.check.max_score)
+    }
+    fixes = []
+    for cause in by_cause(row.check for row in failed.values() if row.check.verdict != "grader_error"):
+        checks = (cause.check, *cause.others)
+        lost = exact_sum(part for each in checks for part in (each.max_score, -(failed[each.id].score or 0)))
+        fixes.append(_Fix(cause.check, cause.others, lost))
+    return sorted(fixes, key=lambda fix: all(each.extra for each in (fix.check, *fix.others)))
+
+
+def _targets(rows: list[_Row]) -> list[_Target]:
+    targets: dict[str, _Target] = {}
+    for row in rows:
+        name = "" if row.verdict == "unattempted" else row.check.target
+        target = targets.get(name) or targets.setdefault(name, _Target(name))
+        target.rows.append(row)
+        target.score += row.score or 0
+        target.points += row.check.max_score
+        if row.verdict in ("wrong", "raised", "missing", "limit"):
+            target.state = "wrong"
+        elif target.state == "passed" and row.score != row.check.max_score:
+            target.state = "open"
+    return sorted(targets.values(), key=lambda target: not target.name)
+
+
+def _answers(rows: list[_Row], files: Mapping[str, bytes], sources: list[str]) -> list[Answer]:
+    targets = dict.fromkeys(row.check.target for row in rows if row.check.verdict == "manual")
+    return list(dict.fromkeys(answer for target in targets for answer in answers_to(target, files, sources)))
+
+
+def _cells(name: str, data: bytes, marked: list[Line]) -> list[tuple[int, Markup]]:
+    """A file's code. A notebook's lines are numbered within each cell, as messages number them."""
+    cells = notebook_cells(data) if ".ipynb" in name.lower() else []
+    lines = defaultdict(list)
+    for file, cell, line in marked:
+        lines[file, cell].append(line)
+    parts, room = [], MAX_CHARACTERS
+    for cell, kind, text in cells or [(0, "code", file_text(data))]:
+        if kind == "code" and text.strip() and room > 0:
+            parts.append((cell, listing(text, lines[name, cell], f"{name}:{cell}:", room)))
+            room -= len(text)
+    return parts
 
 
 def _seal(inputs: bytes, body: bytes) -> bytes:

@@ -19,13 +19,13 @@ _MATH_ATTRIBUTES = {"display", "displaystyle", "mathvariant", "stretchy", "fence
 _MATH_ATTRIBUTES |= {"linethickness", "columnalign", "movablelimits"}
 
 
-def clipped(text: str) -> str:
-    return text if len(text) <= MAX_CHARACTERS else text[:MAX_CHARACTERS] + CUT
+def clipped(text: str, limit: int = MAX_CHARACTERS) -> str:
+    return text if len(text) <= limit else text[:limit] + CUT
 
 
-def listing(text: str, marked: Collection[int] = (), prefix: str = "") -> Markup:
+def listing(text: str, marked: Collection[int] = (), prefix: str = "", limit: int = MAX_CHARACTERS) -> Markup:
     """Code as numbered lines that wrap. A marked line stands out, with `prefix` and its number as id."""
-    lines = str(escape(clipped(text).rstrip())).split("\n")
+    lines = str(escape(clipped(text, limit).rstrip())).split("\n")
     starts = ["<span>"] * len(lines)
     for number in marked:
         if 0 < number <= len(lines):

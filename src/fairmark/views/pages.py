@@ -3,6 +3,7 @@
 import base64
 import hashlib
 from collections.abc import Callable
+from datetime import datetime
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -34,7 +35,7 @@ def environment(*folders: Path) -> "jinja2.Environment":
     )
     jinja.filters |= {"number": _number, "percent": _percent, "plural": plural, "quote": quote}
     jinja.filters |= {"base64": _base64, "clipped": clipped, "listing": listing, "markdown": markdown}
-    jinja.filters |= {"brief": brief, "message": message}
+    jinja.filters |= {"brief": brief, "message": message, "moment": _moment}
     return jinja
 
 
@@ -80,6 +81,10 @@ def _base64(data: bytes) -> str:
 
 def _number(value: float | None) -> str:
     return "" if value is None else number(value)
+
+
+def _moment(moment: datetime) -> str:
+    return f"{moment.day} {moment:%b %Y, %H:%M %Z}"
 
 
 def _percent(share: float) -> str:

@@ -2,6 +2,7 @@
 
 import heapq
 import math
+import re
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Callable
@@ -13,10 +14,13 @@ from fairmark.core.text import exact_sum, plural, shorten
 from fairmark.gradebook.grades import STATUSES, Grade
 from fairmark.gradebook.summary import Summary
 from fairmark.views.pages import template
+from fairmark.views.unexplained import Unexplained
+from fairmark.views.wording import message
 
 BINS = 10
 LEADERS = 10
-EXAMPLES = 5  # Of students named under one heading. The table has them all.
+MAX_NAMED = 200  # Of students under one heading. The table has them all.
+MAX_GROUPS = 30  # Of failures with no hint.
 
 # In order of urgency.
 CONCERNS = {
@@ -24,9 +28,11 @@ CONCERNS = {
     "refused": "The files could not be read safely",
     "held": "Held until a person looks",
     "unconfirmed": "Marked before new work arrived",
+    "disputed": "marks.csv and the marking app disagree",
     "not_graded": "Not graded yet",
     "no_files": "No files were handed in",
     "marks_error": "The marks sheet has an error",
+    "syntax": "A file does not parse",
     "zero": "No automatic points at all",
     "group": "The score differs from a group mate's",
     "flagged": "Called late by the platform, which gives no time",
@@ -35,6 +41,8 @@ CONCERNS = {
     "limit": "Code hit a limit",
     "needs_marks": "Manual marks are owed",
 }
+URGENT = ("grader_error", "refused", "held", "unconfirmed", "disputed")  # Everyone is named, with the reason.
+_UNPARSED = re.compile(r"(?m)^.*\b(?:has a syntax error|could not be read as).*")
 
 
 @dataclass
@@ -44,15 +52,13 @@ class _Group:
     tag: str
     title: str
     count: int = 0
+    room: float = 0  # For examples.
     examples: list[tuple[Grade, str]] = field(default_factory=list)
     check: CheckResult | None = None  # The first one met.
 
     def add(self, grade: Grade, detail: str = "") -> str:
         self.count += 1
-        if len(self.examples) < EXAMPLES or self.tag in (
-            "held",
-            "unconfirmed",
-        ):  # No table has these reasons.
+        if len(self.examples) < self.room:
             self.examples.append((grade, shorten(detail, 500)))
         return self.tag
 
@@ -64,29 +70,36 @@ class _Tally:
         self.summary = summary
         self.manual = {check.id for check in summary.roster.manual}
         self.scores = {grade.student.id: grade.automatic for grade in summary.grades}
-        self.concerns = {key: _Group(key, title) for key, title in CONCERNS.items()}
+        self.concerns = {
+            key: _Group(key, title, room=math.inf if key in URGENT else MAX_NAMED)
+            for key, title in CONCERNS.items()
+        }
         self.failures: dict[str, _Group] = {}  # By check.
         self.judged: Counter[str] = Counter()
         self.mistakes: dict[str, _Group] = {}
+        self.unexplained = Unexplained()
         self.earned: list[float] = []  # Less extra credit, which would hide the points that were lost.
         self.boards: dict[str, list[tuple[float, Grade]]] = defaultdict(list)
 
-    def add(self, grade: Grade, result: Result | None) -> str:
+    def add(self, grade: Grade, result: Result | None) -> list[str]:
         """Count the student in, and give their tags."""
         if grade.status == "not_graded":  # Any result is out of date.
             result = None
         checks = [check for check in result.checks if check.id not in self.manual] if result else []
-        tags = [
-            self.concerns[key].add(grade, detail) for key, detail in self._concerns(grade, checks).items()
-        ]
+        concerns = self._concerns(grade, checks, result.notes if result else [])
+        tags = [self.concerns[key].add(grade, detail) for key, detail in concerns.items()]
+        if result:
+            self.unexplained.add(grade.student.id, result)
         if grade.automatic is not None and grade.status != "held":
             scores = (grade.replaced.get(check.id, check.score) for check in checks if not check.extra)
             self.earned.append(exact_sum(scores))
         for check in checks:
             if check.id not in self.failures:
                 self.failures[check.id] = _Group(f"c{len(self.failures)}", check.title, check=check)
-            self.judged[check.id] += check.verdict != "grader_error"
-            if check.verdict not in ("passed", "grader_error"):
+            if check.verdict == "grader_error" or (check.extra and check.verdict == "missing"):
+                continue
+            self.judged[check.id] += 1
+            if check.verdict != "passed":
                 tags.append(self.failures[check.id].add(grade))
         for name, check in {check.mistake: check for check in checks if check.mistake}.items():
             if name not in self.mistakes:
@@ -94,18 +107,23 @@ class _Tally:
             tags.append(self.mistakes[name].add(grade))
         for name, value in result.leaderboard.items() if result and not result.held else ():
             self.boards[name].append((value, grade))
-        return " ".join(tags)
+        return tags
 
-    def _concerns(self, grade: Grade, checks: list[CheckResult]) -> dict[str, str]:
+    def _concerns(self, grade: Grade, checks: list[CheckResult], notes: list[str]) -> dict[str, str]:
         student, found = grade.student, {}
         if grade.status in CONCERNS:
             faults = (f"{check.id}: {check.message}" for check in checks if check.verdict == "grader_error")
             problem = " ".join(grade.doubts) or self.summary.problems.get(student.id)
             found[str(grade.status)] = problem or next(faults, "")
+        if grade.owed:
+            found["needs_marks"] = " ".join(f"{check.target}: {check.title}" for check in grade.owed)
         if student.notes:
             found["note"] = " ".join(student.notes)
         if grade.override is not None or grade.status == "excused":  # A person has ruled already.
             return found
+        raised = (message(check) for check in checks if check.verdict in ("raised", "missing"))
+        if unparsed := dict.fromkeys(_UNPARSED.findall("\n".join([*notes, *raised]))):
+            found["syntax"] = " ".join(unparsed)
         if grade.automatic == 0 and checks and grade.status != "held":
             found["zero"] = checks[0].message.partition("\n")[0]
         if any(self.scores.get(mate, grade.automatic) != grade.automatic for mate in student.group):
@@ -114,14 +132,26 @@ class _Tally:
             found["flagged"] = ""
         if grade.days_late:
             found["late"] = plural(grade.days_late, "day")
-        if limited := dict.fromkeys(check.target for check in checks if check.verdict == "limit"):
-            found["limit"] = ", ".join(limited)
+        if limited := dict.fromkeys(_limit(check) for check in checks if check.verdict == "limit"):
+            found["limit"] = " ".join(limited)
         return found
+
+
+def _limit(check: CheckResult) -> str:
+    troubles = (failure.trouble.what for failure in check.failures if failure.trouble)
+    return f"{check.target} {next(troubles, 'hit a limit')}."
 
 
 def report(summary: Summary, result_of: Callable[[str], Result | None]) -> bytes:
     tally = _Tally(summary)
-    rows = [(grade, tally.add(grade, result_of(grade.student.stem))) for grade in summary.grades]
+    tags = {grade.student.id: tally.add(grade, result_of(grade.student.stem)) for grade in summary.grades}
+    unexplained = []
+    groups = tally.unexplained.groups()
+    for number, alike in enumerate(groups[:MAX_GROUPS], 1):
+        group = _Group(f"u{number}", f"{alike.check.target}, group {number}", len(alike.students))
+        unexplained.append((group, alike))
+        for student in alike.students:
+            tags[student].append(group.tag)
     scores, roster = tally.earned, summary.roster
     top = roster.max_score - sum(check.points for check in roster.manual if not check.extra)
     checks: dict[str, list[tuple[_Group, int]]] = defaultdict(list)
@@ -132,7 +162,11 @@ def report(summary: Summary, result_of: Callable[[str], Result | None]) -> bytes
         summary=summary,
         roster=roster,
         written=f"{datetime.now().astimezone():%Y-%m-%d %H:%M %Z}",
-        rows=rows,
+        rows=[(grade, " ".join(tags[grade.student.id])) for grade in summary.grades],
+        has_names=any(grade.student.name for grade in summary.grades),
+        urgent=URGENT,
+        unexplained=unexplained,
+        unexplained_count=len(groups),
         statuses=STATUSES,
         top=top,
         has_extra=any(group.check and group.check.extra for group in tally.failures.values()),
