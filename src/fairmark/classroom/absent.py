@@ -30,7 +30,9 @@ def merge_class(download: Download, previous: Roster) -> tuple[Download, set[str
             absent.add(earlier.id)
             entries[earlier.id] = Entry(earlier, _not_here)
         elif download.layout == "folders" != previous.layout:  # A plain folder gives only the id.
-            student = replace(entry.student, name=earlier.name, aliases=earlier.aliases)
+            student = replace(
+                entry.student, name=earlier.name, aliases=earlier.aliases, reply_to=earlier.reply_to
+            )
             entries[earlier.id] = Entry(student, entry.read, entry.fingerprint)
     if not absent:
         return Download(download.layout, list(entries.values()), download.unplaced), absent

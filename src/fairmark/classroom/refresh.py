@@ -31,11 +31,8 @@ def refresh(path: Path) -> bool:
 
 def publish(folder: OutputFolder, roster: Roster, marks: Marks, shown: Iterable[Grade] = ()) -> list[Grade]:
     """Write all that follows from the marks. Pages that are known to show a grade in `shown` are skipped."""
-    grades, earlier = final_grades(roster, marks), {grade.student.id: grade for grade in shown}
-    feedback, run = Feedback(replace(roster, standings=[])), folder.last_run()
-    for standing, grade in zip(roster.standings, grades, strict=True):
-        if grade != earlier.get(grade.student.id):
-            _renew_page(folder, feedback, standing, grade, run.problems.get(grade.student.id, ""))
+    grades, run = final_grades(roster, marks), folder.last_run()
+    renew_pages(folder, roster, grades, shown)
     if folder.report.exists():  # A run that was stopped has none.
         open_cases = {grade.student.id for grade in grades if not grade.is_final}
         problems = {student: problem for student, problem in run.problems.items() if student in open_cases}
@@ -58,6 +55,16 @@ def publish(folder: OutputFolder, roster: Roster, marks: Marks, shown: Iterable[
     return grades
 
 
+def renew_pages(
+    folder: OutputFolder, roster: Roster, grades: list[Grade], shown: Iterable[Grade] = ()
+) -> None:
+    feedback, problems = Feedback(replace(roster, standings=[])), folder.last_run().problems
+    earlier = {grade.student.id: grade for grade in shown}
+    for standing, grade in zip(roster.standings, grades, strict=True):
+        if grade != earlier.get(grade.student.id):
+            _renew_page(folder, feedback, standing, grade, problems.get(grade.student.id, ""))
+
+
 def _renew_page(
     folder: OutputFolder, feedback: Feedback, standing: Standing, grade: Grade, problem: str
 ) -> None:
@@ -66,5 +73,6 @@ def _renew_page(
     page, refusal = folder.page(stem), problem if standing.refused else ""
     if not (page or result or problem):  # The run has not come to this student.
         return
-    if renewed := feedback.renew(page, grade, result, result and folder.work(standing.work), refusal):
+    work = folder.work(standing.work) if result else None
+    if renewed := feedback.renew(page, grade, result, work, refusal):
         folder.keep_page(stem, renewed)

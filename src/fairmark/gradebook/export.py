@@ -18,7 +18,10 @@ from fairmark.platforms.sheet import Row, Sheet, label, parse_number, read_sheet
 
 @dataclass(frozen=True)
 class Export:
-    sheet: Sheet
+    sheet: Sheet  # To upload.
+    source: Sheet  # With all its rows and columns.
+    graded: list[tuple[Grade, list[Row]]]  # Those who got a number, with their rows in `source`.
+    unsent: int  # How many of them have a comment for which the sheet has no column.
     heading: str
     filled: int  # Rows.
     remarks: dict[str, list[str]]  # Each with the students that it is about.
@@ -58,14 +61,16 @@ def export(
     maximum = book.maximum(sheet, column)
     limit = _limit(maximum, sheet.header[column], roster, scale)
     point = book.decimal_mark(sheet, column) or "."
-    filled, remarks = [], defaultdict(list)
+    filled, graded = [], []
+    remarks: dict[str, list[str]] = defaultdict(list)
     for grade in grades:
         student = grade.student
-        who = f"{student.id} ({student.name})" if student.name else student.id
         if grade.status not in wanted:
-            remarks[f"Left out, {STATUSES[grade.status]}"].append(who)
+            remarks[f"Left out, {STATUSES[grade.status]}"].append(who(grade))
         if path and student.id not in matches.rows:
-            remarks[f"Unmatched, as {matches.doubts.get(student.id, 'the sheet has no such id')}"].append(who)
+            remarks[f"Unmatched, as {matches.doubts.get(student.id, 'the sheet has no such id')}"].append(
+                who(grade)
+            )
         if grade.status not in wanted or student.id not in matches.rows:
             continue
         cell = book.excused
@@ -75,22 +80,52 @@ def export(
                 points = points * limit / Decimal(repr(roster.max_score))
             if book.caps and 0 < limit < points:
                 points = limit
-                remarks[f"Cut to {maximum}, as {book.name} skips a grade over the maximum"].append(who)
+                remarks[f"Cut to {maximum}, as {book.name} skips a grade over the maximum"].append(who(grade))
             cell = number(float(points.quantize(Decimal("0.01"), ROUND_HALF_UP))).replace(".", point)
+            graded.append((grade, matches.rows[student.id]))
         if not grade.is_final:
-            remarks["Exported unfinished, with nothing for the manual marks still owed"].append(who)
+            remarks["Exported unfinished, with nothing for the manual marks still owed"].append(who(grade))
         for row in matches.rows[student.id]:
             if _is_another_grade(row[column], cell, book):
                 remarks["Replaced a grade that was in the sheet"].append(
-                    f"{who}: {row[column]} is now {cell}"
+                    f"{who(grade)}: {row[column]} is now {cell}"
                 )
             row[column] = cell
             filled.append(row.line)
     spare = {"In the sheet, with no submission": matches.spare} if matches.spare else {}
+    commented = [(grade, rows) for grade, rows in graded if grade.comment]
+    comment_columns = _fill_comments(sheet, book, column, commented, remarks)
     upload = sheet
     if not book.skips_stale_rows:
-        upload = _cut(sheet, book.upload_columns(sheet, column), matches.listed.difference(filled))
-    return Export(upload, sheet.header[column], len(filled), {**remarks, **spare})
+        columns = [*book.upload_columns(sheet, column), *comment_columns]
+        upload = _cut(sheet, list(dict.fromkeys(columns)), matches.listed.difference(filled))
+    unsent = 0 if comment_columns else len(commented)
+    return Export(upload, sheet, graded, unsent, sheet.header[column], len(filled), {**remarks, **spare})
+
+
+def who(grade: Grade) -> str:
+    return f"{grade.student.id} ({grade.student.name})" if grade.student.name else grade.student.id
+
+
+def _fill_comments(
+    sheet: Sheet,
+    book: Gradebook,
+    column: int,
+    commented: list[tuple[Grade, list[Row]]],
+    remarks: dict[str, list[str]],
+) -> list[int]:
+    """Gives the columns that it filled. A blank would erase a comment, so the others' cells stay."""
+    comments, cells = book.comment_column(sheet, column), {}
+    if comments is None:
+        return []
+    for grade, rows in commented:
+        cells = book.comment_cells(sheet, comments, grade.comment)
+        for row in rows:
+            if row[comments] not in ("", grade.comment, cells[comments]):
+                remarks["Replaced a comment that was in the sheet"].append(f"{who(grade)}: {row[comments]}")
+            for each, cell in cells.items():
+                row[each] = cell
+    return list(cells)
 
 
 def _is_another_grade(old: str, new: str, book: Gradebook) -> bool:

@@ -1,4 +1,4 @@
-"""A platform's download becomes one entry a student, and its grade sheet takes their grades back.
+"""A platform's download becomes one entry a student, and a sheet and a zip take grades and feedback back.
 
 Each platform is one module, with:
 - `recognise(nodes)`, how many of a folder's files and folders have the platform's names;

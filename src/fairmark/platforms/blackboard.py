@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from itertools import takewhile
 
 from fairmark.core.errors import FairmarkError
 from fairmark.platforms.entries import Student
@@ -72,6 +73,9 @@ class BlackboardGradebook(Gradebook):
     id_headings = ("Username", "Student ID")
     id_positions = (2, 3)
     blank_warning = "Without --sheet, Blackboard makes a new text column, which its totals ignore."
+    comment_advice = (
+        'Download the one column, with "Include comments for this column", and give it as --sheet.'
+    )
 
     def is_header(self, labels: list[str]) -> bool:
         return "username" in labels or any(map(_COLUMN_ID.search, labels[3:]))
@@ -96,6 +100,20 @@ class BlackboardGradebook(Gradebook):
 
     def blank(self, students: list[Student], title: str, points: float, is_own: bool) -> Sheet:
         return Sheet(text_row("Username", title), [text_row(each.id) for each in students], quote_all=True)
+
+    def comment_column(self, sheet: Sheet, column: int) -> int | None:
+        # A column's comments follow it. `Grading Notes` are for staff.
+        following = takewhile(
+            lambda cell: not _COLUMN_ID.search(label(cell)), sheet.header.cells[column + 1 :]
+        )
+        headings = {label(cell): index for index, cell in enumerate(following, column + 1)}
+        return headings.get("feedback to learner", headings.get("feedback to user"))
+
+    def comment_cells(self, sheet: Sheet, comments: int, comment: str) -> dict[int, str]:
+        has_format = label(sheet.header[comments + 1]) == "feedback format"
+        return super().comment_cells(sheet, comments, comment) | (
+            {comments + 1: "HTML"} if has_format else {}
+        )
 
 
 GRADEBOOK = BlackboardGradebook()

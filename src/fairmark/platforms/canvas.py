@@ -4,9 +4,10 @@ import re
 from collections import defaultdict
 from statistics import median
 
+from fairmark.core.errors import FairmarkError
 from fairmark.core.text import number
 from fairmark.platforms.entries import Student
-from fairmark.platforms.gradebook import Gradebook, text_row
+from fairmark.platforms.gradebook import PAGE, Gradebook, Returned, text_row
 from fairmark.platforms.sheet import Row, Sheet, label
 from fairmark.platforms.tree import Node
 from fairmark.platforms.work import ARCHIVES, CODE, Listing, Work
@@ -20,6 +21,13 @@ _NAME = re.compile(
 _NUMBERED_NAME = re.compile(_NAME.pattern.replace("<name>.*?", r"<name>.*?_\d+"))
 # What Canvas puts before the extension when a student uses a name again.
 _REPEAT = re.compile(r"(?<=.)-(\d{1,2}|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12})(?=(\.tar)?\.\w+$)")
+# Canvas shows a returned file under the name of the upload that it answers, so it may open as text.
+_READABLE = (".html", ".txt", ".md", ".py")
+_PREFACE = b"""<!--
+This is your feedback, which is a web page. If you are reading this, save a copy of the file
+under the name feedback.html, and open that in a browser.
+-->
+"""
 
 Named = list[tuple[re.Match[str], Node]]
 
@@ -42,6 +50,8 @@ def place(nodes: list[Node], listing: Listing) -> None:
         if older := work.parts.pop(match["file"], None):
             listing.leave(older, "A later upload has the same name.")
         work.parts[match["file"]] = node
+        if not work.reply_to or match["file"].lower().endswith(_READABLE):
+            work.reply_to = match["attachment"]
     for work in listing.works.values():
         _restore_names(work, listing)
 
@@ -98,6 +108,11 @@ class CanvasGradebook(Gradebook):
     id_headings = ("ID", "SIS User ID", "SIS Login ID", "Integration ID")
     has_private_ids = True
     excused = "EX"
+    comment_advice = "Canvas's sheet takes none. They are on the pages, which --feedback packs."
+    feedback_advice = (
+        'Upload the zip with "Re-Upload Submissions" on the assignment\'s page. Canvas shows each page under '
+        "the name of the student's own file, so tell them to save it as feedback.html."
+    )
 
     def is_header(self, labels: list[str]) -> bool:
         return "id" in labels and "section" in labels
@@ -125,6 +140,20 @@ class CanvasGradebook(Gradebook):
             ids = [student.id, "", ""] if is_own else ["", student.id, student.id]
             rows.append(text_row(student.name or student.id, *ids, ""))
         return Sheet(text_row("Student", *self.id_headings[:3], "Section", title), rows)
+
+    def feedback_files(self, returned: Returned, sheet: Sheet) -> dict[str, bytes]:
+        student = returned.student
+        if not student.reply_to.isdigit():
+            raise FairmarkError(
+                "Canvas needs the number of a file that they handed in; grade Canvas's own download again"
+            )
+        # Canvas takes the first two numbers for the user and the file, or what follows a leading `anon`.
+        name = (
+            ""
+            if student.id.startswith("anon_")
+            else (re.sub(r"[\W\d_]", "", student.name) or "student") + "_"
+        )
+        return {f"{name}{student.id}_{student.reply_to}_{PAGE}": _PREFACE + returned.page}
 
 
 GRADEBOOK = CanvasGradebook()

@@ -97,6 +97,7 @@ def _student(student: str, work: Work, is_distinct: bool) -> Student:
         flagged_late=work.flagged_late,
         has_files=bool(work.parts),
         notes=tuple(map(printable, work.notes)),
+        reply_to=printable(work.reply_to),
     )
 
 

@@ -19,6 +19,7 @@ class Student(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     flagged_late: bool = False  # The platform calls it late and gives no time.
     has_files: bool = True  # False where a platform lists a student who attached nothing.
     notes: tuple[str, ...] = ()  # For the instructor.
+    reply_to: str = ""  # What only the download says of where feedback goes, in the platform's own terms.
 
 
 @dataclass(frozen=True, slots=True)

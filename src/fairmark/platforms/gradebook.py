@@ -1,11 +1,23 @@
-"""What a platform says of its grade sheet: its header, its ids, its maximum and its blank form."""
+"""What a platform says of its grade sheet: its header, ids, maximum and blank form, and its feedback."""
 
 import re
 from abc import ABC, abstractmethod
+from typing import NamedTuple
 
 from fairmark.core.errors import FairmarkError
 from fairmark.platforms.entries import Student
 from fairmark.platforms.sheet import Row, Sheet, as_text
+
+PAGE = "feedback.html"
+
+
+class Returned(NamedTuple):
+    """What goes back to the person, or the group, in one row of the sheet."""
+
+    student: Student
+    row: Row
+    page: bytes
+    comment: str
 
 
 class Gradebook(ABC):
@@ -22,6 +34,8 @@ class Gradebook(ABC):
     caps = False  # It skips a grade over the maximum.
     advice = ""  # For every upload.
     blank_warning = ""
+    comment_advice = ""  # How to get comments to students, if the sheet has no column for them.
+    feedback_advice = ""  # How to upload the zip of feedback. It is empty if the platform takes none.
 
     @abstractmethod
     def is_header(self, labels: list[str]) -> bool: ...
@@ -65,6 +79,30 @@ class Gradebook(ABC):
         raise FairmarkError(
             f"Only {self.name}'s own sheet says who is who. Give --sheet, from {self.download}."
         )
+
+    def comment_column(self, sheet: Sheet, column: int) -> int | None:
+        """The column of comments to students that goes with the grades in `column`."""
+        return None
+
+    def comment_cells(self, sheet: Sheet, comments: int, comment: str) -> dict[int, str]:
+        """By column, the cells that give a comment."""
+        return {comments: as_html(comment)}
+
+    def feedback_files(self, returned: Returned, sheet: Sheet) -> dict[str, bytes]:
+        """One row's files in the zip. The text of a FairmarkError completes "No feedback, as"."""
+        raise FairmarkError(f"{self.name} takes no zip of feedback")
+
+    def shared_files(self, upload: Sheet) -> dict[str, bytes]:
+        """What the zip holds besides each student's files."""
+        return {}
+
+
+def as_html(comment: str) -> str:
+    """Plain text as a paragraph in ASCII. References are by number, since Sakai undoes `&lt;`."""
+    escaped = re.sub(
+        r"""[&<>"]|[^\n -~]""", lambda match: f"&#{ord(match[0])};", "\n".join(comment.splitlines())
+    )
+    return "<p>" + escaped.replace("\n", "<br>") + "</p>"
 
 
 def text_row(*cells: str) -> Row:

@@ -6,7 +6,7 @@ from collections import defaultdict
 from fairmark.core.errors import FairmarkError
 from fairmark.platforms.directory import Directory
 from fairmark.platforms.entries import Student
-from fairmark.platforms.gradebook import Gradebook
+from fairmark.platforms.gradebook import PAGE, Gradebook, Returned
 from fairmark.platforms.sheet import Row, Sheet, label, words
 from fairmark.platforms.tree import Node
 from fairmark.platforms.work import Listing
@@ -37,6 +37,11 @@ class MoodleGradebook(Gradebook):
         "Moodle skips a grade that is locked, or that has changed since the worksheet was downloaded, "
         "also by an earlier upload. To upload again, export into a new worksheet, and allow overwriting: "
         'tick "Allow updating records that have been modified more recently in Moodle".'
+    )
+    comment_advice = 'Turn on "Feedback comments" for the assignment, and download the worksheet again.'
+    feedback_advice = (
+        'Turn on "Feedback files" for the assignment. Upload the worksheet first, and then the zip with '
+        '"Upload multiple feedback files in a zip". Otherwise Moodle skips the grades as stale.'
     )
 
     def is_header(self, labels: list[str]) -> bool:
@@ -100,6 +105,21 @@ class MoodleGradebook(Gradebook):
     def decimal_mark(self, sheet: Sheet, column: int) -> str:
         # An English site would read `7,5` as 7, whatever a spreadsheet has made of the other numbers.
         return super().decimal_mark(sheet, column) if sheet.column("identifier") is None else "."
+
+    def comment_column(self, sheet: Sheet, column: int) -> int | None:
+        if sheet.column("identifier") is not None:
+            return sheet.column("feedback comments")
+        # It ends the row, after `Last modified (grade)`.
+        *_, before, last = (label(cell).endswith(")") for cell in ["", *sheet.header.cells])
+        return len(sheet.header.cells) - 1 if before and not last else None
+
+    def feedback_files(self, returned: Returned, sheet: Sheet) -> dict[str, bytes]:
+        # The number is the row's, as Moodle looks up no teams. It ignores a name with no underscore.
+        number = re.search(r"\d+$", returned.row[sheet.column("identifier") or 0])
+        if not number:
+            raise FairmarkError("the worksheet gives no participant number")
+        name = " ".join(re.findall(r"[^\W_]+", returned.student.name))[:60] or "Participant"
+        return {f"{name}_{number[0]}_assignsubmission_file/{PAGE}": returned.page}
 
 
 def _as_downloaded(name: str) -> str:

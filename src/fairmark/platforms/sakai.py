@@ -6,7 +6,7 @@ from collections import defaultdict
 
 from fairmark.core.errors import FairmarkError
 from fairmark.platforms.entries import Student
-from fairmark.platforms.gradebook import Gradebook, text_row
+from fairmark.platforms.gradebook import PAGE, Gradebook, Returned, as_html, text_row
 from fairmark.platforms.sheet import Row, Sheet, label
 from fairmark.platforms.tree import Node
 from fairmark.platforms.work import Listing, names_in, read_text
@@ -29,6 +29,11 @@ _FEEDBACK = re.compile(
 _GRADE_WITH_COMMA = re.compile(
     "not[ae]?|qualificació|bewertung|valutazione|beoordeling|ocena|betyg|оценка|điểm"
 )
+_RETURNS = "Feedback Attachment(s)"
+_UNKNOWN = "?"  # For the name of that folder, in a translated download that lacks it.
+_WRAPPER = "Assignment"
+# Upload All takes a file for one of its own records if any of these is anywhere in its path.
+_RESERVED = re.compile(r"comments|feedbackText|timestamp|_submissionText|anonymous|^\.|[/\\]")
 
 
 def recognise(nodes: list[Node]) -> int:
@@ -51,6 +56,7 @@ def _holds_only_folders(node: Node) -> bool:
 def place(nodes: list[Node], listing: Listing) -> None:
     folders = defaultdict(set)  # The names of each student's folders of attachments.
     used = set()  # Those of them that anyone has a file in.
+    returns = ""  # The name of the folder for feedback, which Upload All wants in the same language.
     for match, top in listing.matching(_NAME, [node for node in nodes if node.name not in _SHEETS]):
         work = listing.work(match["id"] or match["anonymous"], match["name"] or "")
         if match["anonymous"]:
@@ -66,8 +72,10 @@ def place(nodes: list[Node], listing: Listing) -> None:
             elif node.name.endswith("_submissionText.html"):
                 if node.size:
                     listing.leave(node, "It is typed text, which a person must read.")
-            elif part in _RECORDS or _FEEDBACK.search(unicodedata.normalize("NFC", folder)):
+            elif part in _RECORDS:
                 continue  # The instructor's side of the exchange.
+            elif _FEEDBACK.search(composed := unicodedata.normalize("NFC", folder)):
+                returns = composed if node.is_dir or (is_flat and file) else returns
             elif node.is_dir or (is_flat and file):  # The attachments, under a translated name.
                 folders[match["whole"]].add(folder)
                 if names_in(node) or not node.is_dir:
@@ -75,6 +83,9 @@ def place(nodes: list[Node], listing: Listing) -> None:
                     used.add(folder)
             else:
                 listing.leave(node, "It is not among the student's attachments.")
+    is_english = all("attachment" in folder.lower() for names in folders.values() for folder in names)
+    for work in listing.works.values():
+        work.reply_to = returns or (_RETURNS if is_english else _UNKNOWN)
     for student, names in folders.items():
         if len(names & used) > 1:
             raise FairmarkError(
@@ -90,6 +101,11 @@ class SakaiGradebook(Gradebook):
     id_positions = (1, 0)
     is_for_one_assignment = True
     blank_warning = "Without --sheet, grades have a decimal point. A site that writes 7,5 refuses them."
+    comment_advice = "Sakai takes them in the zip that --feedback writes."
+    feedback_advice = (
+        'The zip holds the grades too. Give it to "Upload All", and tick the grade file, the feedback '
+        "comments and the feedback attachments."
+    )
 
     def is_header(self, labels: list[str]) -> bool:
         is_translated = len(labels) > 3 and labels[1] in ("id", "ida", "identifiant", "kodu", "आईडी", "معرف")
@@ -125,6 +141,26 @@ class SakaiGradebook(Gradebook):
             rows.append(text_row(student.id, student.id, last, first))
         header = text_row("Display ID", "ID", "Last Name", "First Name", "grade")
         return Sheet(header, rows, [text_row(title, "SCORE_GRADE_TYPE"), Row([""])], quote_all=True)
+
+    def feedback_files(self, returned: Returned, sheet: Sheet) -> dict[str, bytes]:
+        student, login = returned.student, returned.row[1]
+        folder = student.reply_to or (_RETURNS if sheet.columns("grade") else _UNKNOWN)
+        if folder == _UNKNOWN:
+            raise FairmarkError(
+                "Sakai wants its folder for feedback named in your language; tick the feedback attachments "
+                "in Download All, and grade that download"
+            )
+        if (match := _NAME.fullmatch(login)) and match["anonymous"] and "/" not in login:
+            own = f"{_WRAPPER}/{login}"
+        elif _RESERVED.search(login) or not login:
+            raise FairmarkError("Sakai would misread a folder with that id")
+        else:
+            own = f"{_WRAPPER}/{_RESERVED.sub('-', student.name)}({login})"
+        comment = {f"{own}/comments.txt": as_html(returned.comment).encode()} if returned.comment else {}
+        return {f"{own}/{folder}/{PAGE}": returned.page, **comment}
+
+    def shared_files(self, upload: Sheet) -> dict[str, bytes]:
+        return {f"{_WRAPPER}/grades.csv": upload.to_bytes()}
 
 
 GRADEBOOK = SakaiGradebook()

@@ -29,6 +29,7 @@ class Work:
     submitted: datetime | None = None
     flagged_late: bool = False
     notes: list[str] = field(default_factory=list)
+    reply_to: str = ""
     unread: list[str] = field(default_factory=list)  # As in `Submission`.
 
     def set_time(self, text: str) -> None:
