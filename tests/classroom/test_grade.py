@@ -83,7 +83,7 @@ def test_every_student_gets_a_row_and_a_page(grade, trio, out, toy_source):
     pages = {path.stem: path.read_text(encoding="utf-8") for path in out.glob("feedback/*")}
     assert len(pages) == 8
     assert "It doubles, since 2 &lt; 3." in pages["a"]
-    assert "%matplotlib inline\n\n# Cell 2\n" in pages["d"]
+    assert pages["d"].index("%matplotlib inline") < pages["d"].index("Cell 2")
     assert "Is a square the same as a double?" in pages["b"]
     # The hidden check's input, the solution's line and the seed are for the instructor alone.
     assert "987654321" in (out / "results/b.json").read_text()

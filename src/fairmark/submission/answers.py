@@ -65,8 +65,7 @@ def read_answer(path: str, data: bytes) -> Answer:
 
 def file_text(data: bytes) -> str:
     """A file's text, in whatever encoding, with every line ending in a line feed."""
-    text = data.decode() if data.isascii() else decode(data).text  # The decoder is slow to import.
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return decode(data).text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _markdown(data: bytes) -> str:
