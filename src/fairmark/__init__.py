@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from fairmark.api.inputs import made_up_word
     from fairmark.api.programs import code, draws, fresh, is_a, names_used, observe, run, submitted
     from fairmark.api.scoring import check, hold_for_review, leaderboard, part
+    from fairmark.api.variables import evaluate
     from fairmark.core.errors import GraderError
     from fairmark.runtime.failure import Failure
 
@@ -22,6 +23,7 @@ __all__ = [
     "check",
     "code",
     "draws",
+    "evaluate",
     "expect",
     "expect_distribution",
     "expect_independent",
@@ -50,6 +52,7 @@ _MODULES = {
     "api.inputs": ("made_up_word",),
     "api.programs": ("code", "draws", "fresh", "is_a", "names_used", "observe", "run", "submitted"),
     "api.scoring": ("check", "hold_for_review", "leaderboard", "part"),
+    "api.variables": ("evaluate",),
     "core.errors": ("GraderError",),
     "runtime.failure": ("Failure",),
 }

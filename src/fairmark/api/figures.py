@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 from fairmark.api.programs import inside
 from fairmark.api.scoring import keep_figure
+from fairmark.api.variables import last_figure
 from fairmark.core.errors import GraderError
 from fairmark.runtime.failure import Failure
-from fairmark.runtime.proxies import Remote
+from fairmark.runtime.proxies import Program, Remote
 from fairmark.sandbox.inside import figures
 
 if TYPE_CHECKING:
@@ -129,13 +130,16 @@ def plot_of(value: object) -> Plot:
     """The content of a figure that the student's code made. Its picture is kept for the feedback.
 
     `value` is what they returned: a Figure, an Axes, something drawn on one, or a sequence that starts with
-    one. Their function itself, or `pyplot`, stands for pyplot's current figure.
+    one. Their function itself, or `pyplot`, stands for pyplot's current figure. A notebook itself stands for
+    the last figure that the question's cells drew.
     """
     import numpy as np
 
     first = value
     while isinstance(first, list | tuple | np.ndarray) and len(first):
         first = first[0]
+    if isinstance(first, Program):
+        first = last_figure(first)
     reply = inside(first, figures.read) if isinstance(first, Remote) else None
     if reply is None:
         raise Failure(expected="a Matplotlib figure", subject=value, evidence=type(value).__name__)

@@ -57,7 +57,7 @@ def _is_stale(path: Path, data: bytes) -> bool:
 def _products(assignment: Assignment) -> Iterator[tuple[Path, bytes]]:
     for starter in read_starters(assignment):
         yield assignment.stubs / starter.file, starter.text.encode()
-        if assignment.settings.notebook:
+        if assignment.settings.notebook and not starter.cells:
             yield (assignment.stubs / starter.file).with_suffix(".ipynb"), _notebook(starter).encode()
     yield from _derived(assignment)
     handout, marks = assignment.stubs / "README.md", assignment.fixtures / "marks.json"
@@ -86,6 +86,8 @@ def _notebook(starter: Starter) -> str:
         if following is None or any(isinstance(n, ast.FunctionDef | ast.ClassDef) for n in (node, following)):
             cells.append(v4.new_code_cell("\n".join(lines[start : node.end_lineno]).strip("\n")))
             start = node.end_lineno or 0
+    if tail := "\n".join(lines[start:]).strip("\n"):  # Comments that ask for variables or written answers.
+        cells.append(v4.new_code_cell(tail))
     for number, cell in enumerate(cells, 1):
         cell.id = f"cell-{number}"
     kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}

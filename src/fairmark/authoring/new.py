@@ -24,7 +24,7 @@ def working_course(named: Path | None) -> Path:
     return root
 
 
-def create(root: Path, name: str) -> list[Path]:
+def create(root: Path, name: str, notebook: bool = False) -> list[Path]:
     module = name.replace("-", "_")
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,59}", name):
         raise FairmarkError(
@@ -38,9 +38,9 @@ def create(root: Path, name: str) -> list[Path]:
         for path in (root / folder).glob("*"):
             if path.name.lower().replace("-", "_") == module.lower():
                 raise FairmarkError(f"{path} already exists, so nothing was written.")
-    written = []
-    for source in files_in([TEMPLATES / "new"]):
-        inner = source.relative_to(TEMPLATES / "new").with_suffix("").as_posix()
+    written, templates = [], TEMPLATES / ("new_notebook" if notebook else "new")
+    for source in files_in([templates]):
+        inner = source.relative_to(templates).with_suffix("").as_posix()
         path = root / inner.replace("MODULE", module).replace("/", f"/{name}/", 1)
         text = source.read_text(encoding="utf-8").replace("$module", module).replace("$name", name)
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -20,6 +20,7 @@ Positive = Annotated[float, msgspec.Meta(gt=0)]
 class Limits(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     seconds: Positive = 5  # For one check, on top of a multiple of the reference's time.
     load_seconds: Positive = 3  # For one top-level statement.
+    cell_seconds: Positive = 30  # For one statement of a notebook, on top of a multiple of the reference's.
     memory_mb: Positive = 1024
     disk_mb: Positive = 100
 
@@ -34,6 +35,8 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     libraries: list[str] = []
     warm_up: str = ""
     notebook: bool = False
+    before_cell: str = ""
+    kit_url: str = ""
     demo: bool = False
     drop_pickles: bool = False
     public: list[str] = []
@@ -193,8 +196,12 @@ def _read_settings(path: Path) -> Settings:
         if PurePosixPath(name).is_absolute() or ".." in PurePosixPath(name).parts:
             raise _setting_error(path, name, f"{name!r} must be a relative path with no '..'.")
     for name in settings.files:
-        if not re.fullmatch(r"\w+\.py", name):
+        if not re.fullmatch(r"\w+\.py|\w[\w -]*(\.\w+)*\.ipynb", name):
             raise _setting_error(
-                path, "files", f"{name!r} must be the name of a Python module, such as 'work.py'."
+                path, "files", f"{name!r} must name a module or a notebook: 'work.py', 'lab.ipynb'."
             )
+    try:
+        compile(settings.before_cell, path, "exec")
+    except SyntaxError as error:
+        raise _setting_error(path, "before_cell", f"before_cell is not Python: {error.msg}.") from None
     return settings

@@ -33,6 +33,13 @@ class Location(msgspec.Struct, omit_defaults=True):
     cell: int | None = None
 
 
+class Cells(msgspec.Struct):
+    """Some cells of a notebook that was handed in."""
+
+    file: str
+    numbers: list[int]  # From 1, among all its cells.
+
+
 class Step(msgspec.Struct, omit_defaults=True):
     """One line that ran, in the trace of a failing call."""
 
@@ -95,6 +102,7 @@ class CheckResult(msgspec.Struct, kw_only=True):
     behaviour: str = ""  # Equal for programs that fail this check alike, under one seed. For staff only.
     shares: list[Share] = []
     figures: list[bytes] = []  # PNG images; base64 in JSON.
+    answer: Cells | None = None  # What the student wrote, if a person marks a question of a notebook.
 
     case: int = 0  # Which of the check's recorded cases failed.
     location: Location | None = None  # The line to look at: an edit there passes the function's checks.

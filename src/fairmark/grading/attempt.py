@@ -115,7 +115,7 @@ class Attempt:
         """The verdict is that of the check alone in a new sandbox. A used one only saves time."""
         everything = range(len(record.cases))
         outcome = self.sweep(check, record, everything)
-        if outcome.is_final:
+        if outcome.is_final or self.student.is_as_the_cells_left_it(outcome.case):
             return outcome
         is_simply_wrong = not outcome.score and all(fault.verdict == "wrong" for fault in outcome.faults)
         if (
@@ -168,6 +168,8 @@ class Attempt:
         return worst
 
     def run(self, check: Check, record: Record, recorded: RecordedCase, budget: Budget) -> Outcome:
+        if self.runner.package is not self.context.solution:
+            self.runner.reference_seconds = record.cell_seconds
         while True:
             seeds = (self.context.seed, self.salt, check.id, recorded.inputs)
             case = Case(seeds, budget, Replay(recorded.tape), record.plain, check.target, self.folder)

@@ -10,6 +10,7 @@ from fairmark.core.result import CheckResult, Result
 from fairmark.core.text import exact_sum, printable, shorten
 from fairmark.grading.attempt import Attempt, Context
 from fairmark.grading.collect import Check, collect, forget_modules, read_check
+from fairmark.grading.notebooks import NotebookAttempt, in_running_order
 from fairmark.grading.provenance import Provenance
 from fairmark.grading.recorder import Recorder, Selection
 from fairmark.grading.verdicts import Verdicts
@@ -101,9 +102,9 @@ class Grader:
         """`only` selects checks, and is asked just before each would run. `report` sees each result."""
         self.launcher.confines()
         package, results = self.package(submission), {}
-        with Attempt(self.context, package) as attempt:
+        with (NotebookAttempt if package.works else Attempt)(self.context, package) as attempt:
             verdicts = Verdicts(attempt, self.checks, self.recorder.record)
-            for check in filter(only, sorted(self.checks, key=lambda check: check.hidden)):
+            for check in filter(only, in_running_order(self.checks, package)):
                 results[check] = verdicts.explained(check)
                 if report:
                     report(results[check])

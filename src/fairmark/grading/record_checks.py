@@ -24,6 +24,7 @@ class Mistake(NamedTuple):
     name: str
     hint: str
     package: Package
+    target: str
 
 
 class _ReferenceFails(Exception):
@@ -37,6 +38,8 @@ def record_checks(context: Context, checks: Sequence[Check], mistakes: Sequence[
         for recorder in recorders:
             with recorder.guarded():
                 recorder.answer_all()
+        for recorder in recorders:
+            recorder.record.cell_seconds = dict(reference.runner.cell_seconds)
         _study(context, recorders, mistakes, shrink=True)
         # Shrunk cases move the others, and may show a mistake that was studied before they came.
         _study(context, [recorder for recorder in recorders if recorder.has_grown], mistakes, shrink=False)
@@ -49,7 +52,7 @@ def _study(
     for mistake in mistakes:
         with Attempt(context, mistake.package, SALT) as attempt:
             for recorder in recorders:
-                if not recorder.record.problem:
+                if recorder.check.target == mistake.target and not recorder.record.problem:
                     with recorder.guarded():
                         recorder.study(mistake, attempt, shrink)
 

@@ -10,12 +10,14 @@ from fairmark.core.errors import GraderError
 from fairmark.grading.attempt import Context
 from fairmark.grading.cache import RecordingCache
 from fairmark.grading.collect import Check
+from fairmark.grading.notebooks import in_running_order
 from fairmark.grading.pool import available_cores, run_parallel
 from fairmark.grading.provenance import Provenance
 from fairmark.grading.record_checks import Mistake, record_checks
 from fairmark.grading.records import Record, Recording, load_recording
 from fairmark.submission.package import Package
 from fairmark.submission.samples import Sample, mistake_samples
+from fairmark.submission.starter import starter_for
 
 SERIAL_SECONDS = 0.3  # Recording that takes longer than this is worth starting workers for.
 
@@ -55,11 +57,11 @@ class Recorder:
 
     def record(self, check: Check) -> Record:
         if check.id not in self.recording:
-            self.recording.update(self._record_target(check.target))
+            self.recording.update(self._record_target(self._batch(check.target)))
         return self.recording[check.id]
 
     def record_all(self, only: Selection, jobs: int | None) -> None:
-        targets = list(dict.fromkeys(check.target for check in self.unrecorded(only)))
+        targets = list(dict.fromkeys(self._batch(check.target) for check in self.unrecorded(only)))
         if not targets:
             return
         deadline = time.monotonic() + SERIAL_SECONDS
@@ -80,21 +82,28 @@ class Recorder:
         if self.cache:
             self.cache.save(self.recording, self.provenance.other_files)
 
+    def _batch(self, target: str) -> str:
+        """A notebook's questions are recorded together, under its name, so that its cells run once."""
+        starter = starter_for(self.context.starters, target)
+        return starter.file if starter.cells else target
+
     def _record_target(self, target: str) -> Recording:
         assignment, starters = self.context.assignment, self.context.starters
         if assignment.is_kit:
             raise GraderError(
                 f"A check of {target} is not in the kit's recording. Get a new copy of the kit."
             )
+        checks = self.unrecorded(lambda check: self._batch(check.target) == target)
+        assert self.context.solution
         mistakes = [
-            Mistake(sample.name, sample.hint, Package(sample.submission, starters, assignment.settings))
-            for sample in self._samples
-            if sample.target == target
+            Mistake(
+                each.name, each.hint, Package(each.submission, starters, assignment.settings), each.target
+            )
+            for each in self._samples
+            if self._batch(each.target) == target
         ]
         with self.provenance.noting_reads():
-            return record_checks(
-                self.context, self.unrecorded(lambda check: check.target == target), mistakes
-            )
+            return record_checks(self.context, in_running_order(checks, self.context.solution), mistakes)
 
     @cached_property
     def _samples(self) -> list[Sample]:

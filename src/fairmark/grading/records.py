@@ -32,6 +32,7 @@ class Record(msgspec.Struct):
     mistakes: dict[str, KnownMistake] = {}
     problem: str = ""  # Why the check cannot be used.
     failure: FailureDetail | None = None  # How the reference fails it, if that is the problem.
+    cell_seconds: dict[str, float] | None = None  # The reference's, for each question of a notebook.
 
 
 Recording = dict[str, Record]  # By check.

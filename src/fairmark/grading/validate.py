@@ -55,13 +55,21 @@ def declaration_errors(item: Any, body: Any, starters: Sequence[Starter]) -> Ite
     if options["rubric"] is not None:
         yield from _rubric_errors(options["rubric"], options["points"], options["manual"])
     needs = options["needs"] if isinstance(options["needs"], list | tuple) else [options["needs"]]
-    names = {name for starter in starters for name in starter.names}
+    names = {name for each in starters for name in (*each.names, *each.variables, *each.questions, each.file)}
+    is_sure = all(starter.cells for starter in starters)  # Else it may be a file that is handed in beside.
+    if any(starter.is_in_kit for starter in starters):  # It was checked where the variables are known.
+        return
     for name in (next(iter(marker.args), 0), *needs):
         if not isinstance(name, str):
             yield "must name its target, and what it needs, as text, such as 'train'."
         owner, dot, rest = str(name).rpartition(".")
-        if not (options["manual"] or name in names or owner in names or (dot and rest not in names)):
-            yield f"names {name!r}, which is no function, method or file of the assignment."
+        if not (
+            options["manual"]
+            or name in names
+            or owner in names
+            or (dot and rest not in names and not is_sure)
+        ):
+            yield f"names {name!r}, which is no function, method or file of the assignment, nor a question."
 
 
 def _rubric_errors(rubric: Any, points: float, is_manual: bool) -> Iterator[str]:

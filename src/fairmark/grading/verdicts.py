@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from fairmark.core.errors import GraderError
-from fairmark.core.result import CheckResult
+from fairmark.core.result import Cells, CheckResult
 from fairmark.core.text import printable
 from fairmark.grading import hints
 from fairmark.grading.attempt import Attempt, Outcome
@@ -35,6 +35,8 @@ class Verdicts:
             return self.results[check]
         result = self.results[check] = check.unjudged("manual")
         if check.manual:
+            if (work := self.attempt.runner.package.work_for(check.target)) and check.target in work.own:
+                result.answer = Cells(work.path, work.answer_numbers(check.target))
             return result
         # Hidden checks come last, so code under test cannot repeat their inputs in a message that is shown.
         self.attempt.runner.in_hidden_checks |= check.hidden

@@ -48,6 +48,7 @@ class Call:
     times: int = 0  # For draws.
     verb: str = "returned"
     remark: str = ""
+    is_variable: bool = False  # It only read one, whose right value is the answer itself.
 
 
 @dataclass(eq=False, slots=True)

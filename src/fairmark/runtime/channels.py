@@ -4,7 +4,8 @@ from contextlib import suppress
 
 from fairmark.core.result import Trouble, Verdict
 from fairmark.core.text import printable, shorten
-from fairmark.runtime.case import Case, Files, Needs, derive
+from fairmark.runtime import cells
+from fairmark.runtime.case import Case, Files, Needs, current, derive
 from fairmark.runtime.failure import Failure, Unavailable
 from fairmark.runtime.runner import Box, Restart, Runner
 from fairmark.runtime.troubles import error_text, how_it_ended, what_it_did
@@ -21,6 +22,7 @@ from fairmark.sandbox.wire.messages import (
     Unsendable,
     unpack,
 )
+from fairmark.submission.cells.work import Work
 from fairmark.submission.locate import Absence
 
 REFERENCE_SECONDS = 300
@@ -48,6 +50,15 @@ class Live:
                 reply = unpack(self.runner.exchange(self.box, request))
                 return isinstance(reply, Returned) and reply.value is True
         return False
+
+    def is_as_the_cells_left_it(self, case: Case) -> bool:
+        """Whether the last case was about a notebook that no check has changed."""
+        box = self.box
+        if not (
+            box and box.work and self.case is case and box.work is self.runner.package.work_for(case.target)
+        ):
+            return False
+        return not case.branches and cells.is_unchanged(self.runner, box)
 
     def branch(self, files: Files, script: bool = False) -> "Live":
         return Live(self.runner, files, self.is_reference, script)
@@ -83,13 +94,28 @@ class Live:
                 raise Unavailable(place.message, place.verdict)
             if isinstance(place, tuple):
                 sources.append(place.source)
-        if self.box is None or self.box.sandbox.closed:
-            self.close()
-            self.box = self.runner.open(self.files, self.script)
+            elif not self.script:
+                sources.append(place)
+        work = next((package.works[file] for file, _ in needs if file in package.works), None)
+        box = self.open(None if self.script else work, current().target)
         for source in sources:
-            if source not in self.box.loaded:
-                self.runner.load(self.box, source)
-        return self.box
+            if source not in box.loaded:
+                self.runner.load(box, source)
+        return box
+
+    def open(self, work: Work | None, target: str) -> Box:
+        """The sandbox. If it is for a notebook, the cells have run as far as the target's end."""
+        box = self.box
+        if (
+            box is None
+            or box.sandbox.closed
+            or (work and not cells.can_go_on(self.runner, box, work, target))
+        ):
+            self.close()
+            box = self.box = self.runner.open(self.files, self.script)
+        if work:
+            cells.run_to(self.runner, box, work, target)
+        return box
 
     def ending(self, ended: Ended) -> Failure:
         trouble = Trouble(ended.cause, how_it_ended(ended, self.runner.settings.limits))

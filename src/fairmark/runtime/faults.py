@@ -85,6 +85,8 @@ def _detail(calls: list[Call], failure: Failure) -> FailureDetail:
             calls = calls[: sources[-1] + 1]
         else:
             detail.derived = show(failure.subject)
+        if calls and calls[-1].is_variable and not failure.what:
+            detail.expected = detail.difference = ""
     if calls:
         *detail.setup, detail.call = script(calls)
         last = calls[-1]
@@ -97,6 +99,7 @@ def _detail(calls: list[Call], failure: Failure) -> FailureDetail:
 def script(calls: list[Call]) -> list[str]:
     """The calls as lines of Python, with a variable for each object. The last line is the last call."""
     calls = [call for call in calls if call.channel is calls[-1].channel]
+    calls = [call for call in calls if not call.is_variable or call is calls[-1]]
     names: list[str] = []
     lines = _files(calls[-1].channel.files)
     skipped = range(MAX_CALLS_SHOWN - 3, len(calls) - 3)

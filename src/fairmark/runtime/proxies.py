@@ -14,13 +14,13 @@ from fairmark.core.result import Trouble
 from fairmark.runtime.arguments import pickled
 from fairmark.runtime.case import Call, Channel, current
 from fairmark.runtime.copies import Part, parts_of
-from fairmark.runtime.failure import Failure
+from fairmark.runtime.failure import Failure, Unavailable
 from fairmark.runtime.recorded import Recorded
-from fairmark.sandbox.inside import objects, operations
+from fairmark.sandbox.inside import objects, operations, variables
 from fairmark.sandbox.wire.kind import Garbled
 from fairmark.sandbox.wire.messages import Reply, Returned, Undefined, unpack
 from fairmark.sandbox.wire.show import show, show_call
-from fairmark.submission.starter import Starter
+from fairmark.submission.starter import Starter, starter_for
 
 _OWN = frozenset(("_channel", "_number", "_kinds", "_name", "_opaque", "_variable"))  # A handle's.
 
@@ -40,20 +40,25 @@ class Program(_StandIn):
     def __init__(self, channel: Channel, starters: Sequence[Starter]) -> None:
         self._channel, self._starters = channel, starters
 
-    def __getattr__(self, name: str) -> "Function":
+    def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
+        home = starter_for(self._starters, current().target, name)
+        if name not in home.names and (home.cells or name in home.variables):
+            return _read(self._channel, home.file, name)
         for same in (str, folded):
             for starter in self._starters:
                 for known in starter.names:
                     if same(known) == same(name):
-                        return vars(self).setdefault(name, Function(self._channel, starter.file, known))  # type: ignore[no-any-return]
+                        return vars(self).setdefault(name, Function(self._channel, starter.file, known))
         if (
             isinstance(self._channel, Recorded) and not self._channel.live
         ):  # A kit does not know the solution's helpers.
             return Function(self._channel, "", name)
+        if home.is_in_kit:  # Nor its variables.
+            return _read(self._channel, home.file, name)
         files = " or ".join(starter.file for starter in self._starters)
-        raise GraderError(f"There is no function or class {name} in the starter {files}.")
+        raise GraderError(f"There is no function or class {name} in the starter {files}, nor a variable.")
 
     def __getitem__(self, file: str) -> "Program":
         starters = [starter for starter in self._starters if starter.file == file]
@@ -83,6 +88,33 @@ class Function(Remote):
 
     def __repr__(self) -> str:
         return self._name
+
+
+class Global(Function):
+    """A function or a class that is only known by the variable that holds it."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return variables.value_of, (Function(self._channel, self._file, ""), self._name)
+
+
+def _read(channel: Channel, file: str, name: str) -> Any:
+    call = perform(channel, name, lambda: name, (variables.read, Function(channel, file, ""), name))
+    if type(call.value) is not list or len(call.value) > 1:
+        raise garbled(channel, "it is not a variable")
+    if not call.value:
+        if not channel.is_reference:
+            current().log.calls.pop()
+        return Global(channel, file, name)
+    call.verb, call.value, call.is_variable = "is", call.value[0], True
+    if isinstance(call.value, Handle):
+        if call.value._kinds[0] == "ellipsis":
+            raise unanswered(name)
+        call.value._variable = name
+    return call.value
+
+
+def unanswered(name: str) -> Failure:
+    return Unavailable(f"{name} is not written yet: it is still `...`.", "missing")
 
 
 class Method(Remote):

@@ -24,6 +24,7 @@ from fairmark.sandbox.wire.messages import (
     Loading,
     News,
     Printed,
+    Reply,
     Request,
     Skipped,
     StoppedAt,
@@ -31,6 +32,7 @@ from fairmark.sandbox.wire.messages import (
     type_of,
     unpack,
 )
+from fairmark.submission.cells.work import Work
 from fairmark.submission.package import Package
 from fairmark.submission.source import Source
 
@@ -52,6 +54,10 @@ class Box:
     loaded: set[Source] = field(default_factory=set)
     statement: int = -1  # The top-level statement that started last.
     stopped_at: StoppedAt | None = None
+    seconds_each: float = 0  # For each top-level statement of the request that is running,
+    seconds_in_all: float = 0  # and for all of them.
+    work: Work | None = None  # The notebook that it is running,
+    cells_run: int = 0  # and how far it has come.
 
 
 class Runner:
@@ -65,6 +71,9 @@ class Runner:
         self.in_hidden_checks = False
         self.machine_fault = ""  # Once a file has loaded amiss through the machine's fault, nothing counts.
         self.load_seconds = 0.0
+        self.cell_seconds: dict[str, float] = {}  # What the cells of each question of a notebook took,
+        self.reference_seconds: dict[str, float] | None = None  # and the reference's, unless this is it.
+        self.has_untold_skips = False  # A cell failed after a hidden check, so its error may not be told.
 
     @property
     def notes(self) -> list[str]:
@@ -90,22 +99,36 @@ class Runner:
             raise Failure(f"{source.name} takes too long to load. Move its work into functions.", "limit")
         inner = [name for name, nested in source.imports.items() if nested]
         message = pickled_call(operations.load, self.package.names[source], inner, self.settings.drop_pickles)
+        self.run_top_level(
+            box, Request(message, LOAD_SEED), self.settings.limits.load_seconds, 2 * IMPORT_SECONDS
+        )
+        box.loaded.add(source)
+
+    def run_top_level(self, box: Box, request: Request, seconds_each: float, seconds_in_all: float) -> Reply:
+        """Make a request that runs top-level statements. One that ends the sandbox is cut out."""
         budget = box.sandbox.budget = Budget(IMPORT_SECONDS)
-        box.statement = -1
+        box.statement, box.seconds_each, box.seconds_in_all = -1, seconds_each, seconds_in_all
         try:
-            unpack(self.exchange(box, Request(message, LOAD_SEED), loading=True))
+            reply: Reply = unpack(self.exchange(box, request, loading=True))
         except (Ended, Garbled) as error:
             self.cut_off(box, error if isinstance(error, Ended) else box.sandbox.end("garbled"))
             raise Restart from None
         finally:
             self.load_seconds += budget.spent
-        box.loaded.add(source)
+        return reply
 
     def skip(self, statement: int, what: str) -> None:
-        self.skips.setdefault(statement, "failed" if self.in_hidden_checks else what)
-        if not self.in_hidden_checks:
-            self.remarks[statement] = f"{self.skips[statement]}; the line was skipped"
         self.machine_fault = self.machine_fault or self.full_disk(what)
+        label = self.package.statements[statement].code.co_filename
+        if any(label in work.quiet_labels for work in self.package.works.values()):
+            return
+        self.skips.setdefault(statement, "failed" if self.in_hidden_checks else what)
+        if self.package.works and what == "raised NotImplementedError":  # The check says what is to do.
+            return
+        if self.in_hidden_checks:
+            self.has_untold_skips = bool(self.package.works)
+        else:
+            self.remarks[statement] = f"{self.skips[statement]}; the line was skipped"
 
     def cut_off(self, box: Box, ended: Ended) -> None:
         self.cuts += 1
@@ -145,13 +168,13 @@ class Runner:
         match news:
             case Skipped():
                 self.skip(at, what_it_did(news.error, news.text))
-            case Printed() if not self.in_hidden_checks:
+            case Printed() if not (self.in_hidden_checks or self.package.works):
                 self.remarks.setdefault(at, "prints when the file is loaded; that costs no points")
             case Loading():
                 box.statement, budget = at, box.sandbox.budget
                 is_import = at < 0 or statements[at].kind in ("import", "rescue")
-                allowed = IMPORT_SECONDS if is_import else self.settings.limits.load_seconds
-                budget.seconds, budget.waited = min(budget.spent + allowed, 2 * IMPORT_SECONDS), 0
+                allowed = max(IMPORT_SECONDS * is_import, box.seconds_each)
+                budget.seconds, budget.waited = min(budget.spent + allowed, box.seconds_in_all), 0
 
     def code_line(self, label: str, line: int) -> CodeLine | None:
         """A place in the student's code, quoted from our copy of it."""

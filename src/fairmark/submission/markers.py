@@ -27,6 +27,12 @@ def solution_spans(path: Path) -> list[range]:
     """The line numbers from each `# BEGIN SOLUTION` to its `# END SOLUTION`, and those of each statement
     that ends in `# SOLUTION`."""
     text = path.read_text(encoding="utf-8-sig")
+    regions, statements = marked_spans(text, str(path))
+    return _joined([*regions, *statements], text.split("\n"))
+
+
+def marked_spans(text: str, path: str) -> tuple[list[range], list[range]]:
+    """The same two kinds, apart. `path` names the file or the cell."""
     spans, single, start = [], [], 0
     for number, line in enumerate(text.split("\n"), 1):
         place, marker = f"{path} line {number}", _MARKER.fullmatch(line)
@@ -40,7 +46,7 @@ def solution_spans(path: Path) -> list[range]:
         elif start:
             continue
         elif _TRAILING.search(line) and not line.lstrip().startswith("#"):
-            single.append(_statement_at(ast.parse(text), number, place))
+            single.append(_statement_at(text, number, place))
         elif foreign := _FOREIGN.search(line):
             raise GraderError(
                 f"{place}: fairmark has no marker {foreign[0].strip()!r}. Put what students must not get "
@@ -48,10 +54,22 @@ def solution_spans(path: Path) -> list[range]:
             )
     if start:
         raise GraderError(f"{path} line {start}: this marker has no partner.")
-    return _joined([*spans, *single], text.split("\n"))
+    return spans, single
 
 
-def _statement_at(tree: ast.Module, line: int, place: str) -> range:
+def is_in_function(tree: ast.Module, span: range, indent: int) -> bool:
+    functions = (node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef))
+    return any(
+        node.lineno < span.start <= (node.end_lineno or 0) + 1 and node.col_offset < indent
+        for node in functions
+    )
+
+
+def _statement_at(text: str, line: int, place: str) -> range:
+    try:
+        tree = ast.parse(text)
+    except SyntaxError as error:
+        raise GraderError(f"{place}: the marked code has a syntax error, in line {error.lineno}.") from None
     statements = (node for node in ast.walk(tree) if isinstance(node, ast.stmt))
     around = [node for node in statements if node.lineno <= line <= (node.end_lineno or 0)]
     node = max(around, key=lambda node: node.lineno, default=None)  # Of those on one line, the outermost.

@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Iterable
 from contextlib import suppress
+from typing import Any
 
 # Magics that only wrap the code that they are given. Any other is dropped.
 _WRAPPERS = ("time", "timeit", "capture", "prun")
@@ -12,12 +13,16 @@ _FILE = re.compile(r"""(?P<append>-a +|--append +)?['"]?(?:\./)?(?P<path>(?:\w[\
 MAX_REREAD = 10_000_000  # Characters.
 
 
-def code_cells(data: bytes) -> list[tuple[int, str]]:
-    """Each code cell's position among all cells, from 1, and its text."""
+def read_notebook(data: bytes) -> Any:
+    """The notebook in format 4. nbformat raises many kinds of error for what is not one."""
     import nbformat.reader
 
-    notebook = nbformat.convert(nbformat.reader.reads(data), 4)  # type: ignore[no-untyped-call]
-    cells = enumerate(notebook.cells, 1)
+    return nbformat.convert(nbformat.reader.reads(data), 4)  # type: ignore[no-untyped-call]
+
+
+def code_cells(data: bytes) -> list[tuple[int, str]]:
+    """Each code cell's position among all cells, from 1, and its text."""
+    cells = enumerate(read_notebook(data).cells, 1)
     return [(number, "".join(cell.source)) for number, cell in cells if cell.cell_type == "code"]
 
 

@@ -8,10 +8,12 @@ from collections.abc import Mapping, Sequence
 from fairmark.core.course import Settings
 from fairmark.core.errors import SubmissionRefused
 from fairmark.core.pickles import is_pickle
+from fairmark.submission.cells.choice import locate_notebooks
+from fairmark.submission.cells.work import Work
 from fairmark.submission.files import Submission
 from fairmark.submission.locate import Locator, Place
 from fairmark.submission.source import Source, Statement
-from fairmark.submission.starter import Starter
+from fairmark.submission.starter import Starter, starter_for
 from fairmark.submission.statements import replaced_by_values
 from fairmark.submission.unread import other_formats
 
@@ -19,8 +21,9 @@ from fairmark.submission.unread import other_formats
 class Package:
     def __init__(self, submission: Submission, starters: Sequence[Starter], settings: Settings) -> None:
         self.submission, self.starters = submission, starters
-        locator = Locator(submission, starters)
+        locator = Locator(submission, [starter for starter in starters if not starter.cells])
         found = locator.locate()
+        self.works = locate_notebooks(found, submission.files, starters)  # By starter file.
         self.places, self.homes = found.places, found.homes
         homes = {file: home for file, home in found.homes.items() if isinstance(home, Source)}
         used = [
@@ -107,6 +110,19 @@ class Package:
                     statements[at] = number, kind, new.code, names, new.fallback
             package.modules[name] = path, marshal.dumps((statements, *rest))
         return package
+
+    def work_for(self, target: str) -> Work | None:
+        """The notebook that a check of this target is about."""
+        return self.works.get(starter_for(self.starters, target).file) if self.works else None
+
+    def statement_numbers(self, source: Source) -> dict[str, list[int]]:
+        """By the label of the cell that they are in."""
+        numbers: dict[str, list[int]] = {}
+        own = set(map(id, source.statements))
+        for number, statement in enumerate(self.statements):
+            if id(statement) in own:
+                numbers.setdefault(statement.code.co_filename, []).append(number)
+        return numbers
 
     def function_at(self, label: str, line: int) -> str:
         """The innermost function around a line."""

@@ -1,11 +1,15 @@
 """The submissions that a course makes of itself: the reference, the stub, and samples laid over them."""
 
 import ast
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from fairmark.core.course import Assignment
 from fairmark.core.errors import GraderError
+from fairmark.submission.cells.cell import Cell, read_cells, write_cells
+from fairmark.submission.cells.samples import cell_programs, with_programs
+from fairmark.submission.cells.starter import solution_cells
 from fairmark.submission.files import Submission, read_submission
 from fairmark.submission.source import Definition
 from fairmark.submission.starter import read_starters
@@ -22,7 +26,11 @@ class Sample:
 
 
 def reference_submission(assignment: Assignment) -> Submission:
-    return read_submission(assignment.solutions)
+    submission = read_submission(assignment.solutions)
+    for file in assignment.settings.files:
+        if file.endswith(".ipynb") and file in submission.files:
+            submission.files[file] = write_cells(solution_cells(assignment.solutions / file)).encode()
+    return submission
 
 
 def stub_submission(assignment: Assignment) -> Submission:
@@ -96,6 +104,8 @@ class _Patch:
         names = [self.options["FILE"]] if "FILE" in self.options else self.base.files
         if not self.base.files.keys() >= set(names):
             raise GraderError(f"FILE names {self.options['FILE']}, which the solution does not have.")
+        if file := self.notebook(names):
+            return Submission(self.base.files | {file: self.apply_to_notebook(self.base.files[file])})
         texts = {name: self.base.files[name].decode("utf-8-sig") for name in names if name.endswith(".py")}
         trees = {name: ast.parse(text) for name, text in texts.items()}
         owners = {
@@ -107,6 +117,40 @@ class _Patch:
             own = [node for node in self.statements if owners[node] in (file, None)]
             files[file] = self.splice(file, texts[file], trees[file], own).encode()
         return Submission(files)
+
+    def notebook(self, names: Iterable[str]) -> str:
+        """The notebook that is meant: the one with the target's question, or with the patch's names."""
+        notebooks = {name: read_cells(self.base.files[name]) for name in names if name.endswith(".ipynb")}
+        own = Cell("code", "\n".join(self.lines)).names - self.options.keys()
+        for name, cells in notebooks.items():
+            if any(self.target in cell.questions if self.target else own & cell.names for cell in cells):
+                return name
+        return "" if any(name.endswith(".py") for name in names) else next(iter(notebooks), "")
+
+    def apply_to_notebook(self, notebook: bytes) -> bytes:
+        """A definition replaces its namesake. Other statements run at the end of the target's question."""
+        cells, programs = read_cells(notebook), cell_programs(notebook)
+        own = Cell("code", "\n".join(self.lines)).names
+        named = (name for cell in cells if own & cell.names for name in cell.questions)
+        target = self.target or next(named, "")
+        end = max((at for at in programs if target in cells[at - 1].questions), default=max(programs))
+        trees = {at: ast.parse(programs[at]) for at in sorted(programs, reverse=True) if at <= end}
+        homes = {
+            node: next((at for at, tree in trees.items() if _named(tree.body, node)), None)
+            for node in self.statements
+        }
+        first = min(filter(None, homes.values()), default=end)
+        for node in self.statements:  # What a replacement needs must come before it.
+            if homes[node] is None and isinstance(node, Definition | ast.Import | ast.ImportFrom):
+                homes[node] = first
+        edited = {
+            at: self.splice(
+                "", programs[at], trees[at], [node for node in homes if (homes[node] or end) == at]
+            )
+            for at in {home or end for home in homes.values()}
+        }
+        self.target = target or self.target
+        return with_programs(notebook, edited)
 
     def splice(self, file: str, text: str, tree: ast.Module, statements: list[ast.stmt]) -> str:
         """A new statement goes just before the next replaced one, or else at the end."""

@@ -36,7 +36,7 @@ class Source:
         self.path = path
         self.folder, _, self.name = path.rpartition("/")
         self.stem = without_ending(self.name)
-        self.is_notebook = _is_notebook(self.name, data)
+        self.is_notebook = is_notebook(self.name, data)
         self.written: dict[str, str] = {}  # The files that its cells write, by path.
         self.texts: dict[str, str] = {}  # By label: the file's name, or "work.ipynb cell 3".
         self.statements: list[Statement] = []
@@ -119,7 +119,7 @@ class Source:
         return lines[number - 1].strip() if 0 < number <= len(lines) else ""
 
 
-def _is_notebook(name: str, data: bytes) -> bool:
+def is_notebook(name: str, data: bytes) -> bool:
     """The content decides, since renaming a file does not convert it."""
     if _JSON.match(data):
         return ".ipynb" in name.lower() or b'"nbformat"' in data

@@ -3,11 +3,15 @@
 import ast
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from fairmark.core.course import Assignment
 from fairmark.core.errors import GraderError
-from fairmark.submission.markers import solution_spans
+from fairmark.submission.cells.cell import Cell, read_cells, write_cells
+from fairmark.submission.cells.samples import cell_programs
+from fairmark.submission.cells.starter import starter_cells
+from fairmark.submission.markers import is_in_function, solution_spans
 from fairmark.submission.source import Definition, Source, gives_up, is_unwritten
 
 
@@ -18,14 +22,41 @@ class Starter:
     names: tuple[str, ...]  # Every function and class, the provided ones included.
     todo: dict[str, tuple[str, ...]]  # Those to complete, with a class's unwritten methods.
     stubs: frozenset[str] = frozenset()  # The `outline` of each function and method to complete.
+    variables: frozenset[str] = frozenset()  # The top-level names that are neither functions nor classes.
+    is_in_kit: bool = False  # Then it lacks the variables that are answers.
+    cells: tuple[Cell, ...] = ()  # If it is a notebook.
+
+    @cached_property
+    def questions(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(name for cell in self.cells for name in cell.questions))
+
+    @property
+    def programs(self) -> list[str]:
+        """Its Python: the whole file, or each cell."""
+        return list(cell_programs(self.text.encode()).values()) if self.cells else [self.text]
+
+
+def starter_for(starters: Sequence[Starter], target: str, name: str = "") -> Starter:
+    """Where a check of `target` looks for a name: in its notebook, else in the first file that has it."""
+    owner = target.partition(".")[0]
+
+    def rank(starter: Starter) -> tuple[bool, ...]:
+        is_its_notebook = bool(starter.cells) and (target in starter.questions or target == starter.file)
+        has_target = owner in (*starter.names, *starter.variables) or target == starter.file
+        return is_its_notebook, name in starter.names, name in starter.variables, has_target
+
+    return max(starters, key=rank)
 
 
 def read_starters(assignment: Assignment) -> list[Starter]:
-    starters = []
+    starters: list[Starter] = []
     for file in assignment.settings.files:
         path = (assignment.stubs if assignment.is_kit else assignment.solutions) / file
         if not path.is_file():
             raise assignment.setting_error(file, f"{path} does not exist.")
+        if file.endswith(".ipynb"):
+            starters.append(_notebook(assignment, file, starters))
+            continue
         text = make_stub(path)
         source = Source(file, text.encode())
         if source.error:
@@ -38,14 +69,39 @@ def read_starters(assignment: Assignment) -> list[Starter]:
         stubs = frozenset(
             outline(part) for part in parts if isinstance(part, ast.FunctionDef) and _has_gap(part)
         )
-        starters.append(Starter(file, text, tuple(defined), todo, stubs))
+        variables = _variables(Source(file, path.read_bytes()))
+        starters.append(Starter(file, text, tuple(defined), todo, stubs, variables, assignment.is_kit))
     return starters
+
+
+def _variables(source: Source) -> frozenset[str]:
+    others = (
+        each for each in source.statements if each.kind == "run" and not isinstance(each.node, Definition)
+    )
+    nodes = (node for each in others for node in ast.walk(each.node) if isinstance(node, ast.Name))
+    return frozenset(node.id for node in nodes if isinstance(node.ctx, ast.Store))
+
+
+def _notebook(assignment: Assignment, file: str, earlier: Sequence[Starter]) -> Starter:
+    if assignment.is_kit:
+        cells = read_cells((assignment.stubs / file).read_bytes())
+    else:
+        cells = starter_cells(assignment, file)
+    names = frozenset(name for cell in cells for name in cell.names)
+    starter = Starter(file, write_cells(cells), (), {}, variables=names, cells=tuple(cells))
+    for other in earlier:
+        for name in sorted({*other.questions} & {*starter.questions}):
+            raise GraderError(f"{assignment.solutions}: {other.file} and {file} both have a question {name}.")
+    return starter
 
 
 def with_helpers(assignment: Assignment, starters: Sequence[Starter]) -> list[Starter]:
     """The starters with the names that only the solution has, which a check may ask of the reference."""
     whole = []
     for starter in starters:
+        if starter.cells:
+            whole.append(starter)
+            continue
         source = Source(starter.file, (assignment.solutions / starter.file).read_bytes())
         names = (name for name, node in source.definitions.items() if isinstance(node, Definition))
         whole.append(replace(starter, names=tuple(names)))
@@ -70,17 +126,13 @@ def make_stub(path: Path) -> str:
     text = path.read_text(encoding="utf-8-sig")
     lines = text.split("\n")
     try:
-        functions = [node for node in ast.walk(ast.parse(text)) if isinstance(node, ast.FunctionDef)]
+        tree = ast.parse(text)
     except SyntaxError:
         return text
     for span in reversed(solution_spans(path)):
         marker = lines[span.start - 1]
         indent = marker[: len(marker) - len(marker.lstrip())]
-        if any(
-            node.lineno < span.start <= (node.end_lineno or 0) + 1
-            for node in functions
-            if node.col_offset < len(indent)
-        ):
+        if is_in_function(tree, span, len(indent)):
             lines[span.start - 1 : span.stop - 1] = [f"{indent}raise NotImplementedError"]
         else:
             start, stop = span.start - 1, span.stop - 1

@@ -41,7 +41,7 @@ def audit_mutants(bench: Bench, only: str) -> Iterator[Finding]:
 
     def first_failure(mutant: Mutant) -> CheckResult | None:
         submission = Submission(files | {mutant.file: mutant.source.encode()})
-        return _first_failure(bench.grader, submission, mutant.function)
+        return _first_failure(bench.grader, submission, mutant.question or mutant.function)
 
     fates = list(zip(mutants, bench.each("Grading mutants", first_failure, mutants), strict=True))
     survivors = [mutant for mutant, failure in fates if not failure]
@@ -83,7 +83,8 @@ def _key(mutant: Mutant) -> Key:
 
 
 def _diff(mutant: Mutant) -> str:
-    return f"{mutant.file} line {mutant.line}, in {mutant.function}\n- {mutant.before}\n+ {mutant.after}"
+    place = f"{mutant.file} cell {mutant.cell}" if mutant.cell else mutant.file
+    return f"{place} line {mutant.line}, in {mutant.function}\n- {mutant.before}\n+ {mutant.after}"
 
 
 def _advice(assignment: Assignment, missed: list[Mutant]) -> list[str]:

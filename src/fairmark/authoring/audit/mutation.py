@@ -4,11 +4,14 @@ import ast
 import re
 import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from fairmark.core.course import Assignment
 from fairmark.core.errors import FairmarkError
+from fairmark.submission.cells.cell import write_cells
+from fairmark.submission.cells.samples import cell_programs, with_programs
+from fairmark.submission.cells.starter import answer_lines, solution_cells
 from fairmark.submission.markers import solution_spans
 from fairmark.submission.source import Definition
 
@@ -23,23 +26,38 @@ _UNTELLING = re.compile(
 class Mutant:
     file: str
     line: int
-    function: str  # Or `Class.method`. The file's name outside any function.
+    function: str  # Or `Class.method`. Outside any function, the question or the file's name.
     before: str  # The lines that changed, joined and without indentation.
     after: str
     source: str
+    cell: int = 0  # In a notebook.
+    question: str = ""
 
 
 def mutants_of(assignment: Assignment) -> Iterator[Mutant]:
     """Each different program that one operator makes of the lines between the solution markers."""
     for file in assignment.settings.files:
         path = assignment.solutions / file
-        source = path.read_text(encoding="utf-8-sig")
-        marked = {line for span in solution_spans(path) for line in span}
-        tree, seen = ast.parse(source), {_meaning(source), None}
-        for line, mutated in sorted(_mutations(source, marked), key=lambda pair: pair[0]):
-            if (meaning := _meaning(mutated)) not in seen:
-                seen.add(meaning)
-                yield Mutant(file, line, _owner(tree, line) or file, *_change(source, mutated), mutated)
+        if file.endswith(".py"):
+            marked = {line for span in solution_spans(path) for line in span}
+            yield from _mutants_in(file, path.read_text(encoding="utf-8-sig"), marked, file)
+            continue
+        cells = solution_cells(path)
+        notebook = write_cells(cells).encode()
+        for number, text in cell_programs(notebook).items():
+            cell = cells[number - 1]
+            marked = answer_lines(cell)
+            for mutant in _mutants_in(file, text, marked, "".join(cell.questions[:1]) or file):
+                source = with_programs(notebook, {number: mutant.source}).decode()
+                yield replace(mutant, source=source, cell=number, question="".join(cell.questions[:1]))
+
+
+def _mutants_in(file: str, source: str, marked: set[int], top_level: str) -> Iterator[Mutant]:
+    tree, seen = ast.parse(source), {_meaning(source), None}
+    for line, mutated in sorted(_mutations(source, marked), key=lambda pair: pair[0]) if marked else ():
+        if (meaning := _meaning(mutated)) not in seen:
+            seen.add(meaning)
+            yield Mutant(file, line, _owner(tree, line) or top_level, *_change(source, mutated), mutated)
 
 
 def _mutations(source: str, lines: set[int]) -> Iterator[tuple[int, str]]:

@@ -1,7 +1,9 @@
 """Finds checks that pay for memorising the kit, by grading a program that only repeats the kit's answers."""
 
 import hashlib
+import pickletools
 from dataclasses import dataclass, field, replace
+from itertools import islice
 
 from fairmark.authoring.audit.bench import Finding
 from fairmark.core.errors import GraderError
@@ -15,6 +17,8 @@ from fairmark.runtime.channels import Live
 from fairmark.runtime.failure import Failure
 from fairmark.runtime.proxies import Program
 from fairmark.runtime.runner import Runner
+from fairmark.sandbox.inside import cells, variables
+from fairmark.sandbox.wire.messages import unpack
 from fairmark.submission.files import Submission
 from fairmark.submission.package import Package
 from fairmark.submission.samples import reference_submission, stub_submission
@@ -48,13 +52,20 @@ class _Memoriser(Live):
         keys = (self.history, self.folder + call, call)
         if self.learning:
             reply = super().exchange(message, needs, case)
-            for key in keys:
+            for key in () if _is_about_variables(message, reply) else keys:
                 self.memory.replies.setdefault(key, reply)
             return reply
         for key in keys:
             if key in self.memory.replies:
                 return self.memory.replies[key]
         raise Failure("The call is not in the kit.", "raised")
+
+
+def _is_about_variables(message: bytes, reply: bytes) -> bool:
+    """A variable has one right value under every seed, and a kit holds it only if its author says so."""
+    module, name = islice((word for _, word, _ in pickletools.genops(message) if type(word) is str), 2)
+    is_function = name == variables.read.__name__ and getattr(unpack(reply), "value", None) == []
+    return module in (variables.__name__, cells.__name__) and not is_function
 
 
 def _digest(data: bytes) -> bytes:

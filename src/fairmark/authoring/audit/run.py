@@ -116,7 +116,7 @@ def _strays(grader: Grader) -> Finding:
 
 
 def _mismatches(assignment: Assignment) -> Iterator[str]:
-    for file in assignment.settings.files:
+    for file in (file for file in assignment.settings.files if file.endswith(".py")):
         stub, solution = assignment.stubs / file, assignment.solutions / file
         try:
             given, wanted = _signatures(stub), _signatures(solution)

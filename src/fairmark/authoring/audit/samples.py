@@ -8,6 +8,7 @@ from fairmark.core.result import Result
 from fairmark.core.text import plural
 from fairmark.grading.collect import Check
 from fairmark.grading.grader import Grader
+from fairmark.submission.cells.samples import cell_programs, with_programs
 from fairmark.submission.files import Submission
 from fairmark.submission.locate import Place
 from fairmark.submission.package import Package
@@ -145,7 +146,8 @@ def _misleading(sample: Sample, result: Result) -> Iterator[str]:
 def audit_junk(bench: Bench) -> Finding:
     stub = stub_submission(bench.grader.assignment)
     submissions = [
-        Submission({name: _returning(junk, source) for name, source in stub.files.items()}) for junk in JUNK
+        Submission({name: _filled(junk, name, source) for name, source in stub.files.items()})
+        for junk in JUNK
     ]
     problems = [
         problem
@@ -155,7 +157,13 @@ def audit_junk(bench: Bench) -> Finding:
     return Finding("None, empty values and wrong types never give grader_error.", problems)
 
 
-def _returning(junk: str, stub: bytes) -> bytes:
+def _filled(junk: str, name: str, stub: bytes) -> bytes:
+    if name.endswith(".ipynb"):
+        return with_programs(stub, {at: _returning(junk, text) for at, text in cell_programs(stub).items()})
+    return _returning(junk, stub).encode()
+
+
+def _returning(junk: str, stub: str | bytes) -> str:
     """The stub, with everything that is left to write returning `junk`."""
 
     class Filler(ast.NodeTransformer):
@@ -169,4 +177,9 @@ def _returning(junk: str, stub: bytes) -> bytes:
             unwritten = ast.unparse(node) == "raise NotImplementedError"
             return ast.parse(self.statement).body[0] if unwritten else node
 
-    return ast.unparse(Filler("pass").visit(ast.parse(stub))).encode()
+        def visit_Assign(self, node: ast.Assign) -> ast.AST:
+            if ast.unparse(node.value) == "...":
+                node.value = ast.parse(junk, mode="eval").body
+            return node
+
+    return ast.unparse(Filler("pass").visit(ast.parse(stub)))

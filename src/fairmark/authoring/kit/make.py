@@ -40,7 +40,7 @@ def make_kit(assignment: Assignment, out: Path) -> list[Check]:
         draft = shutil.copytree(machinery / "course", Path(temporary, "draft").resolve())
         recording = _record(assignment, checks, draft)
         (machinery / "course" / "graders" / assignment.name / KIT_RECORDING).write_bytes(recording)
-        stubs = [starter.text for starter in read_starters(assignment)]
+        stubs = [text for starter in read_starters(assignment) for text in starter.programs]
         ship_engine(assignment, [*sources.values(), *stubs], machinery)
         about = {"assignment": assignment.name, "platform": sys.platform, "beyond": _beyond(checks)}
         write_text(machinery / start.ABOUT, json.dumps(about, indent=1))

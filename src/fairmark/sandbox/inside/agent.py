@@ -11,11 +11,13 @@ from types import FrameType
 from typing import NoReturn
 
 from fairmark.sandbox.inside import (
-    draws,  # noqa: F401 - for requests.
+    cells,  # noqa: F401 - for requests.
+    draws,  # noqa: F401
     link,
     loader,
     objects,
     shims,
+    variables,  # noqa: F401
 )
 from fairmark.sandbox.wire.encode import Encoder
 from fairmark.sandbox.wire.frames import Frames

@@ -19,6 +19,7 @@ from fairmark.sandbox.wire.messages import MAX_CALLERS, Loading, Printed, Raised
 Statement = tuple[int, str, CodeType, tuple[str, ...], CodeType | None]
 
 modules: dict[str, tuple[str, bytes]] = {}  # Import name: path, and what `execute` unmarshals.
+loaded: dict[str, ModuleType] = {}  # The modules that checks use, by the same names.
 home = ""  # The sandbox's folder, with a separator at its end.
 own_files: set[str] = set()
 skipped: set[int] = set()  # Statements that an earlier sandbox did not survive.
@@ -42,16 +43,34 @@ class Finder:
 
 def execute(name: str, namespace: dict[str, Any]) -> BaseException | None:
     """Run a module's statements. Gives the last error, other than a failed import or an exit."""
+    statements, values = prepare(name, namespace)
+    definitions, last_error = run_statements(statements, namespace)
+    # A demo such as `train, test = split(data)` must not take the place of the function `train`.
+    for name, definition in definitions.items():
+        is_own = getattr(definition, "__module__", None) == namespace["__name__"]
+        if is_own and name not in values and not callable(namespace.get(name)):
+            namespace[name] = definition
+    return last_error
+
+
+def prepare(name: str, namespace: dict[str, Any]) -> tuple[list[Statement], set[str]]:
+    """A module's statements, and its functions that give way to a value on purpose."""
     path, data = modules[name]
     namespace["__file__"] = home + path
-    definitions: dict[str, object] = {}
-    last_error = None
-    statements: list[Statement]
     statements, values, helpers = marshal.loads(data)
     for helper in helpers:  # The student's statistics.py wins, though a library has loaded Python's.
         spec = getattr(sys.modules.get(helper), "__spec__", None)
         if spec and spec.has_location:
             del sys.modules[helper]
+    return statements, values
+
+
+def run_statements(
+    statements: list[Statement], namespace: dict[str, Any]
+) -> tuple[dict[str, object], BaseException | None]:
+    """Gives the functions and classes that they defined, and the last error."""
+    definitions: dict[str, object] = {}
+    last_error = None
     for number, kind, code, names, fallback in statements:
         own_files.add(code.co_filename)
         if number in skipped:
@@ -78,12 +97,7 @@ def execute(name: str, namespace: dict[str, Any]) -> BaseException | None:
             if quiet and link.printed(1):
                 link.announce(Printed(number))
             definitions.update((name, namespace[name]) for name in names if callable(namespace.get(name)))
-    # A demo such as `train, test = split(data)` must not take the place of the function `train`.
-    for name, definition in definitions.items():
-        is_own = getattr(definition, "__module__", None) == namespace["__name__"]
-        if is_own and name not in values and not callable(namespace.get(name)):
-            namespace[name] = definition
-    return last_error
+    return definitions, last_error
 
 
 def _run(code: CodeType, fallback: CodeType | None, namespace: dict[str, Any]) -> None:

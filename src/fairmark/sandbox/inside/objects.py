@@ -11,12 +11,15 @@ from fairmark.core.names import same_name
 from fairmark.sandbox.wire.encode import Encoder
 from fairmark.sandbox.wire.kind import TooLarge, is_generator
 
+at_end_of_case: list[Callable[[], object]] = []
 _kept: list[object] = []
 _generators: dict[tuple[int, bool], tuple[bytes, Any]] = {}
 
 
 def forget() -> None:
     """A new case begins."""
+    while at_end_of_case:
+        at_end_of_case.pop()()
     _kept.clear()
     _generators.clear()
 

@@ -14,12 +14,12 @@ from typing import Any
 from fairmark.core.names import same_name
 from fairmark.core.pickles import is_pickle
 from fairmark.sandbox.inside import figures, link, loader, purity
+from fairmark.sandbox.inside.changes import names_in
 from fairmark.sandbox.inside.folder import written_files
 from fairmark.sandbox.inside.objects import keep, snapshot
 from fairmark.sandbox.wire.messages import Loading, Raised
 
 _places: dict[tuple[str, str], tuple[str, str]] = {}
-_loaded: dict[str, ModuleType] = {}
 
 
 def furnish(
@@ -40,7 +40,7 @@ def load(name: str, libraries: list[str], drop_pickles: bool) -> None:
         module = ModuleType(name)
         sys.modules.setdefault(name, module)  # A file named like a library must not replace it.
         loader.execute(name, vars(module))
-    _loaded[name] = module
+    loader.loaded[name] = module
     purity.remember(vars(module))
     figures.close_all()  # Or the next plot would be drawn over a demo's.
     for library in libraries:
@@ -66,7 +66,7 @@ def find(file: str, name: str) -> Any:
     if not name:  # The file itself.
         return module
     try:
-        return vars(_loaded[module])[spelling]
+        return vars(loader.loaded[module])[spelling]
     except KeyError:
         raise loader.Absent(spelling) from None
 
@@ -125,17 +125,12 @@ def run_script(name: str, stdin: str) -> tuple[str, Raised | None]:
 
 def evaluate(source: str) -> Any:
     code = compile(source, "<argument>", "eval")
-    names = {name: {"np": "numpy", "pd": "pandas"}.get(name, name) for name in _names_in(code)}
+    names = {name: {"np": "numpy", "pd": "pandas"}.get(name, name) for name in names_in(code)}
     modules = {name: module for name, module in names.items() if name not in vars(builtins)}
     return eval(
         code,
         {name: import_module(it) for name, it in modules.items() if f"{name}." in source and find_spec(it)},
     )
-
-
-def _names_in(code: CodeType) -> set[str]:
-    inner = (_names_in(constant) for constant in code.co_consts if isinstance(constant, CodeType))
-    return set(code.co_names).union(*inner)
 
 
 def names_used(function: Any) -> list[str]:
@@ -147,7 +142,7 @@ def names_used(function: Any) -> list[str]:
         code = getattr(function, "__code__", None)
         if isinstance(code, CodeType) and code.co_filename in loader.own_files and code not in seen:
             seen.add(code)
-            own = _names_in(code)
+            own = names_in(code)
             values = [function.__globals__[name] for name in own if name in function.__globals__]
             helpers = [value for value in values if getattr(value, "__name__", None) in loader.modules]
             pending += [*values, *(vars(helper).get(name) for helper in helpers for name in own)]
