@@ -129,6 +129,9 @@ def test_sakai_gets_grades_comments_and_pages_in_one_folder(send):
     files = {
         "Lab/Sample, A(sa)/Submission attachment(s)/lab.py": "# one",
         "Lab/Timestamp, Of comments(sb)/Submission attachment(s)/lab.py": "# two",
+        "Lab/Sample, A(sa)/Feedback Attachment(s)/": "",
+        "Lab/Timestamp, Of comments(sb)/Feedback Attachment(s)/": "",
+        "Lab/Timestamp, Of comments(sb)/Feedback Attachment(s) (1)/old.txt": "",
     }
     packed, sheet = send(files, "sakai")
     assert packed.pop("Assignment/grades.csv") == sheet

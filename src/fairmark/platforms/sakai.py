@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 from fairmark.core.errors import FairmarkError
 from fairmark.platforms.entries import Student
@@ -56,7 +56,7 @@ def _holds_only_folders(node: Node) -> bool:
 def place(nodes: list[Node], listing: Listing) -> None:
     folders = defaultdict(set)  # The names of each student's folders of attachments.
     used = set()  # Those of them that anyone has a file in.
-    returns = ""  # The name of the folder for feedback, which Upload All wants in the same language.
+    returns: Counter[str] = Counter()  # Names of the folder for feedback, which Upload All wants again.
     for match, top in listing.matching(_NAME, [node for node in nodes if node.name not in _SHEETS]):
         work = listing.work(match["id"] or match["anonymous"], match["name"] or "")
         if match["anonymous"]:
@@ -75,7 +75,8 @@ def place(nodes: list[Node], listing: Listing) -> None:
             elif part in _RECORDS:
                 continue  # The instructor's side of the exchange.
             elif _FEEDBACK.search(composed := unicodedata.normalize("NFC", folder)):
-                returns = composed if node.is_dir or (is_flat and file) else returns
+                if node.is_dir or (is_flat and file):
+                    returns[composed] += 1
             elif node.is_dir or (is_flat and file):  # The attachments, under a translated name.
                 folders[match["whole"]].add(folder)
                 if names_in(node) or not node.is_dir:
@@ -84,8 +85,9 @@ def place(nodes: list[Node], listing: Listing) -> None:
             else:
                 listing.leave(node, "It is not among the student's attachments.")
     is_english = all("attachment" in folder.lower() for names in folders.values() for folder in names)
+    usual = max(returns, key=returns.__getitem__, default=_RETURNS if is_english else _UNKNOWN)
     for work in listing.works.values():
-        work.reply_to = returns or (_RETURNS if is_english else _UNKNOWN)
+        work.reply_to = usual
     for student, names in folders.items():
         if len(names & used) > 1:
             raise FairmarkError(
