@@ -4,8 +4,10 @@ import hashlib
 import re
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
+from functools import lru_cache
+from typing import NamedTuple
 
 import msgspec
 from markupsafe import Markup
@@ -18,8 +20,9 @@ from fairmark.submission.answers import Answer, answers_to, file_text, notebook_
 from fairmark.submission.files import Submission
 from fairmark.views.causes import by_cause
 from fairmark.views.markup import MAX_CHARACTERS, listing
-from fairmark.views.pages import TEMPLATES, template
+from fairmark.views.pages import TEMPLATES, fragment, template
 from fairmark.views.public import for_student
+from fairmark.views.wording import message
 
 MAX_LISTINGS = 20
 VERDICTS = {
@@ -47,13 +50,18 @@ class _Row:
     score: float | None  # None until it is marked or checked.
 
 
-@dataclass(slots=True)
-class _Target:
-    name: str  # Empty for the extra credit that was not attempted, which is shown as one.
-    rows: list[_Row] = field(default_factory=list)
-    score: float = 0
-    points: float = 0
-    state: str = "passed"  # Or "wrong", or "open" while it has only unattempted or unmarked parts.
+class _Listed(NamedTuple):
+    """All that the list of every check shows of one."""
+
+    target: str
+    title: str
+    hidden: bool
+    extra: bool
+    verdict: str
+    score: float | None
+    points: float
+    why: str  # Only for extra credit that counts as not attempted, which may just be misnamed.
+    figures: tuple[bytes, ...]
 
 
 @dataclass(slots=True)
@@ -111,9 +119,8 @@ class Feedback:
             refusal=refusal,
             notes=result.notes if result else [],
             fixes=fixes,
-            explained={fix.check.id for fix in fixes},
             marked=[row for row in rows if row.verdict == "manual" or row.check.id in grade.remarks],
-            targets=_targets(rows),
+            targets=_targets(rows, fixes),
             verdicts=VERDICTS,
             answers=written,
             listings={
@@ -151,19 +158,41 @@ def _fixes(rows: list[_Row]) -> list[_Fix]:
     return sorted(fixes, key=lambda fix: all(each.extra for each in (fix.check, *fix.others)))
 
 
-def _targets(rows: list[_Row]) -> list[_Target]:
-    targets: dict[str, _Target] = {}
+def _targets(rows: list[_Row], fixes: list[_Fix]) -> Markup:
+    """The list of every check, with the extra credit that was not attempted last, as one."""
+    explained, targets = {fix.check.id for fix in fixes}, defaultdict(list)
     for row in rows:
-        name = "" if row.verdict == "unattempted" else row.check.target
-        target = targets.get(name) or targets.setdefault(name, _Target(name))
-        target.rows.append(row)
-        target.score += row.score or 0
-        target.points += row.check.max_score
-        if row.verdict in ("wrong", "raised", "missing", "limit"):
-            target.state = "wrong"
-        elif target.state == "passed" and row.score != row.check.max_score:
-            target.state = "open"
-    return sorted(targets.values(), key=lambda target: not target.name)
+        check, is_unattempted = row.check, row.verdict == "unattempted"
+        why, figures = (
+            message(check) if is_unattempted else "",
+            () if check.id in explained else tuple(check.figures),
+        )
+        targets["" if is_unattempted else check.target].append(
+            _Listed(
+                check.target,
+                check.title,
+                check.hidden,
+                check.extra,
+                row.verdict,
+                row.score,
+                check.max_score,
+                why,
+                figures,
+            )
+        )
+    names = sorted(targets, key=lambda name: not name)
+    return Markup("".join(_target(name, tuple(targets[name])) for name in names))
+
+
+@lru_cache(256)  # Most students have the same verdicts as many others, and these are most of a page.
+def _target(name: str, checks: tuple[_Listed, ...]) -> str:
+    score, points = exact_sum(each.score or 0 for each in checks), exact_sum(each.points for each in checks)
+    has_failed = any(each.verdict in ("wrong", "raised", "missing", "limit") for each in checks)
+    is_done = name and all(each.score == each.points for each in checks)
+    state = "wrong" if has_failed else "passed" if is_done else "open"
+    return fragment("target")(
+        name=name, checks=checks, score=score, points=points, state=state, verdicts=VERDICTS
+    )
 
 
 def _answers(rows: list[_Row], files: Mapping[str, bytes], sources: list[str]) -> list[Answer]:

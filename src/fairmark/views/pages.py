@@ -40,6 +40,16 @@ def environment(*folders: Path) -> "jinja2.Environment":
 
 
 @cache
+def _shared() -> "jinja2.Environment":
+    return environment()
+
+
+def fragment(name: str) -> Callable[..., str]:
+    """Renders `name.html`, which is a part of a page."""
+    return _shared().get_template(f"{name}.html").render
+
+
+@cache
 def template(name: str) -> Callable[..., bytes]:
     """Renders `name.html` as one file, with `name.css`, and `name.js` if there is one, inside it."""
     style = _asset("page.css") + _asset(f"{name}.css")
@@ -47,16 +57,15 @@ def template(name: str) -> Callable[..., bytes]:
     policy = (
         f"default-src 'none'; base-uri 'none'; form-action 'none'; img-src data:; style-src {_hash(style)}"
     )
-    jinja = environment()
-    jinja.globals = {
+    assets = {
         "style": Markup(style),
         "script": Markup(script),
         "policy": Markup(policy + (f"; script-src {_hash(script)}" if script else "")),
     }
-    page = jinja.get_template(f"{name}.html")
+    page = fragment(name)
 
     def render(**values: Any) -> bytes:
-        text = page.render(values)
+        text = page(values | assets)
         # The test is far quicker than the search, and few pages fail it.
         is_plain = text.isascii() and not text.encode().translate(None, _PLAIN)
         return (text if is_plain else printable(text)).encode()
