@@ -35,7 +35,7 @@ def test_a_biased_sampler_gets_a_hint_only_for_the_same_bias(toy_grader):
 
 
 def test_the_root_cause_is_named(toy_grader):
-    check = toy_result(toy_grader, "def double(x): return 0", lambda check: check.target == "quadruple")
+    check = toy_result(toy_grader, "def double(x): return x * x", lambda check: check.target == "quadruple")
     assert check["test_quadruple"].cause == "double"
 
 

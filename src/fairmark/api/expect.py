@@ -9,6 +9,7 @@ from typing import Any
 from fairmark.core.errors import GraderError
 from fairmark.core.text import plural
 from fairmark.runtime.failure import Failure
+from fairmark.runtime.faults import assertion_parts
 from fairmark.sandbox.wire.compare import Comparison
 from fairmark.sandbox.wire.show import kind_of, show
 
@@ -27,10 +28,12 @@ def expect(
         raise GraderError("expect() needs the value that is expected.")
     comparison = Comparison(rel, abs)
     targets = [key(value) for value in expected] if key else expected
+    said = ""  # By an `assert` in `key`.
     try:
         keyed = key(got) if key else got
-    except Exception:
+    except Exception as error:
         keyed, found = kind_of(got), comparison.difference(got, expected[0])
+        said = assertion_parts(error)[0] if isinstance(error, AssertionError) else ""
     else:
         differences = [comparison.difference(keyed, target) for target in targets]
         if not all(differences):
@@ -44,7 +47,8 @@ def expect(
         subject=got,
         what=what or "",
         expected="" if secret else " or ".join(dict.fromkeys(map(show, expected))),
-        difference=str(found) if found and found.telling and not secret and len(expected) == 1 else "",
+        difference=said
+        or (str(found) if found and found.telling and not secret and len(expected) == 1 else ""),
     )
 
 

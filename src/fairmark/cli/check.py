@@ -27,6 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "-k", default="", metavar="TEXT", help="only checks whose name, target or title has it"
     )
     parser.add_argument("--watch", action="store_true", help="check again on each save")
+    parser.add_argument("--whole", action="store_true", help="do not cut set-up and long values short")
     parser.add_argument("--show-hidden", action="store_true", help="show why hidden checks fail")
     parser.add_argument(
         "--no-sandbox", action="store_true", help="run the work unconfined, with access to all your files"
@@ -72,7 +73,8 @@ def _check(grader: Grader, args: argparse.Namespace) -> int:
     if len(grader.recorder.unrecorded(selected)) > QUIET_RECORDING and sys.stderr.isatty():
         print("Recording the cases. Later checks will be quicker.", file=sys.stderr)
     grader.prepare(selected)
-    terminal = Terminal([check.id for check in filter(selected, grader.checks)], args.show_hidden)
+    order = [check.id for check in filter(selected, grader.checks)]
+    terminal = Terminal(order, args.show_hidden, args.whole, for_staff=not grader.assignment.is_kit)
     result = grader.grade(submission, selected, terminal.report)
     terminal.summary(result)
     if args.json:

@@ -56,6 +56,8 @@ class Trouble(msgspec.Struct, omit_defaults=True):
     error: str = ""  # The name of an exception's class.
     where: CodeLine | None = None
     origin: str = ""  # The skipped statement that should have bound a missing name.
+    seconds: float = 0  # The time limit that it ran past, unless an earlier timeout had shortened that.
+    setting: str = ""  # Where staff set that limit.
     callers: list[CodeLine] = []  # The student's lines whose calls led to `where`, the outermost first.
 
 
@@ -77,6 +79,7 @@ class FailureDetail(msgspec.Struct, kw_only=True, omit_defaults=True):
     expected: str = ""  # Empty if it is secret, or if `remark` says what is wrong.
     difference: str = ""  # Where the two first differ.
     remark: str = ""  # The check's own words.
+    check_raised: str = ""  # The exception that the value caused in the check's own code. For staff.
 
     part: str = ""  # The title of the part that failed, if the check has parts.
     lost: float = 0
@@ -96,9 +99,9 @@ class CheckResult(msgspec.Struct, kw_only=True):
     hidden: bool = False
     failures: list[FailureDetail] = []
     message: str = ""  # The failures in words, once a view has filled it in; or the grader's fault.
-    hint: str = ""
-    mistake: str = ""  # The known mistake that the hint belongs to.
-    cause: str = ""  # The failing target that this one needs.
+    hint: str = ""  # If there are two, each has a line.
+    mistake: str = ""  # The name of the mistake that the first hint is for.
+    cause: str = ""  # Another target, which is shown to be why this check fails.
     behaviour: str = ""  # Equal for programs that fail this check alike, under one seed. For staff only.
     shares: list[Share] = []
     figures: list[bytes] = []  # PNG images; base64 in JSON.

@@ -10,6 +10,7 @@ from fairmark.core.result import CheckResult, Result
 from fairmark.core.text import exact_sum, printable, shorten
 from fairmark.grading.attempt import Attempt, Context
 from fairmark.grading.collect import Check, collect, forget_modules, read_check
+from fairmark.grading.diagnosis import Diagnosis
 from fairmark.grading.notebooks import NotebookAttempt, in_running_order
 from fairmark.grading.provenance import Provenance
 from fairmark.grading.recorder import Recorder, Selection
@@ -103,9 +104,10 @@ class Grader:
         self.launcher.confines()
         package, results = self.package(submission), {}
         with (NotebookAttempt if package.works else Attempt)(self.context, package) as attempt:
-            verdicts = Verdicts(attempt, self.checks, self.recorder.record)
+            verdicts = Verdicts(attempt, self.checks, self.recorder.record, probes=True)
+            diagnosis = Diagnosis(verdicts, self.recorder.knock_on)
             for check in filter(only, in_running_order(self.checks, package)):
-                results[check] = verdicts.explained(check)
+                results[check] = diagnosis.explained(check)
                 if report:
                     report(results[check])
         checks = [results[check] for check in self.checks if check in results]

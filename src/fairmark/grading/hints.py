@@ -1,35 +1,38 @@
-"""Gives a known mistake's hint to code that behaves like it. A wrong hint is worse than none."""
-
-from collections.abc import Mapping, Sequence
+"""Observes how a program fails a check, so that it can be compared with known mistakes and with others."""
 
 from fairmark.grading.attempt import SHORT_MULTIPLE, SHORT_SECONDS, Attempt, Outcome
 from fairmark.grading.collect import Check
+from fairmark.grading.matching import PROFILE_TOLERANCE
 from fairmark.grading.records import Behaviour, Record
 from fairmark.runtime.signatures import signature
 from fairmark.sandbox.host.process import Budget
 
-PROFILE_TOLERANCE = 0.05  # 4.5 standard deviations of the difference of two shares, at 4,000 draws each.
-TELLING_VARIETY = 3  # So many different wrong answers in common are no coincidence.
+SMALL_PROBES = 8  # The smallest cases are the likeliest to show one bug apart from another.
 
 
-def observe_behaviour(
-    attempt: Attempt, check: Check, record: Record, outcome: Outcome, thorough: bool = False
-) -> Behaviour:
-    """How the program fails. Further cases are tried if `thorough`, or if a mistake starts out alike."""
+def first_failure(outcome: Outcome) -> Behaviour:
     if not outcome.faults:
         return Behaviour()
     if outcome.earlier:
-        return Behaviour(-1)
-    first, fault = outcome.index, outcome.faults[0]
-    profile = None if fault.profile is None else {key: float(share) for key, share in fault.profile.items()}
-    behaviour = Behaviour(first, {first: _signature(outcome)}, profile)
-    known = (mistake.behaviour.signatures.get(first) for mistake in record.mistakes.values())
-    if fault.out_of_time or fault.profile is not None or not (thorough or _signature(outcome) in known):
+        return Behaviour(-1, {-1: b"leftover state"})
+    shares = outcome.faults[0].profile
+    profile = None if shares is None else {key: float(share) for key, share in shares.items()}
+    return Behaviour(outcome.index, {outcome.index: _signature(outcome)}, profile)
+
+
+def observe_behaviour(attempt: Attempt, check: Check, record: Record, outcome: Outcome) -> Behaviour:
+    """How the program fails, on its first failing case and on some later ones."""
+    behaviour = first_failure(outcome)
+    if not outcome.faults or outcome.earlier:
         return behaviour
-    later = range(first + 1, len(record.cases))
+    fault = outcome.faults[0]
+    if fault.out_of_time or fault.profile is not None or fault.verdict == "missing":
+        return behaviour
+    first, cases = outcome.index, range(len(record.cases))
+    probes = {*cases[:SMALL_PROBES], *cases[first : first + 4], *cases[:: -max(len(cases) // 6, 1)][:7]}
     budget = Budget(2 * SHORT_SECONDS + SHORT_MULTIPLE * record.seconds)
     timed_out = set(attempt.timed_out)
-    for index in sorted({*later[:3], *later[:: -max(len(later) // 6, 1)][:7]}):
+    for index in sorted(index for index in probes if index > first):
         behaviour.signatures[index] = _signature(attempt.run(check, record, record.cases[index], budget))
         if budget.exhausted:
             break
@@ -54,32 +57,3 @@ def behaviour_key(check: Check, outcome: Outcome) -> str:
 
 def _signature(outcome: Outcome) -> bytes:
     return b"".join(fault.signature for fault in outcome.faults)
-
-
-def _alike(one: Behaviour, other: Behaviour) -> bool:
-    if one.first != other.first or one.signatures != other.signatures:
-        return False
-    ours, theirs = one.profile or {}, other.profile or {}
-    return all(abs(ours.get(key, 0) - theirs.get(key, 0)) < PROFILE_TOLERANCE for key in {*ours, *theirs})
-
-
-def suspects(record: Record, behaviour: Behaviour) -> list[str]:
-    """The mistakes that fail this check just as the program does."""
-    if behaviour.first is None:
-        return []
-    return [name for name, mistake in record.mistakes.items() if _alike(behaviour, mistake.behaviour)]
-
-
-def identify(record: Record, behaviour: Behaviour, related: Sequence[tuple[Record, Behaviour]]) -> str:
-    """The one mistake that explains a failure, given how the program fares on the target's other checks."""
-
-    def agrees(name: str) -> bool:
-        return all(
-            _alike(seen, other.mistakes[name].behaviour) for other, seen in related if name in other.mistakes
-        )
-
-    names = suspects(record, behaviour)
-    telling = len(set(behaviour.signatures.values()) - {b""}) >= TELLING_VARIETY
-    names = list(filter(agrees, names)) or (names if telling else [])
-    hints: Mapping[str, str] = {record.mistakes[name].hint: name for name in reversed(names)}
-    return next(iter(hints.values())) if len(hints) == 1 else ""

@@ -8,8 +8,8 @@ from fairmark.core.errors import GraderError
 from fairmark.grading import generate
 from fairmark.grading.attempt import Attempt, Context
 from fairmark.grading.collect import Check, describe_course_error
-from fairmark.grading.hints import observe_behaviour
-from fairmark.grading.records import KnownMistake, Record, RecordedCase, Recording
+from fairmark.grading.hints import first_failure, observe_behaviour
+from fairmark.grading.records import Behaviour, KnownMistake, Record, RecordedCase, Recording
 from fairmark.runtime.case import derive
 from fairmark.runtime.channels import REFERENCE_SECONDS
 from fairmark.runtime.failure import Failure
@@ -46,6 +46,12 @@ def record_checks(context: Context, checks: Sequence[Check], mistakes: Sequence[
     return {recorder.check.id: recorder.record for recorder in recorders}
 
 
+def knock_on(context: Context, check: Check, record: Record, mistake: Mistake) -> Behaviour:
+    """How a mistake in another target fails this check."""
+    with Attempt(context, mistake.package, SALT) as attempt:
+        return first_failure(attempt.judge(check, record))
+
+
 def _study(
     context: Context, recorders: list["_CheckRecorder"], mistakes: Sequence[Mistake], shrink: bool
 ) -> None:
@@ -64,6 +70,7 @@ class _CheckRecorder:
         self.record = Record()
         self.called: set[str] = set()
         self.handled: set[str] = set()
+        self.gave_none: set[str] = set()
         self.seconds = 0.0
         self.smallest: set[bytes] = set()  # Cases that need no shrinking.
         self.has_grown = False
@@ -84,7 +91,8 @@ class _CheckRecorder:
         cases = list(filter(None, map(self.answer, generate.generate(self.check, self.seed))))
         if not cases:
             raise GraderError(f"{self.check.place}: assume() rejects every case.")
-        self.record = Record(cases, self.seconds, frozenset(self.called - self.handled))
+        plain, valued = (frozenset(self.called - names) for names in (self.handled, self.gave_none))
+        self.record = Record(cases, self.seconds, plain, valued)
         self.smallest.add(cases[0].inputs)
 
     def answer(self, inputs: bytes) -> RecordedCase | None:
@@ -103,13 +111,14 @@ class _CheckRecorder:
             error = error_text(type(fault.error).__name__, str(fault.error))
             raise GraderError(f"{fault.detail.where_in_grader}: the reference fails this check. {error}")
         self.called.update(call.name for call in case.log.calls)
+        self.gave_none.update(c.name for c in case.log.calls if c.value is None or c.verb == "printed")
         self.handled |= case.log.gave_handles
         self.seconds += case.log.seconds
         return RecordedCase(inputs, case.replay.new_tape or [])
 
     def study(self, mistake: Mistake, attempt: Attempt, shrink: bool) -> None:
         outcome = attempt.judge(self.check, self.record)
-        behaviour = observe_behaviour(attempt, self.check, self.record, outcome, thorough=True)
+        behaviour = observe_behaviour(attempt, self.check, self.record, outcome)
         self.record.mistakes[mistake.name] = KnownMistake(mistake.hint, behaviour)
         failing = self.record.cases[outcome.index].inputs
         repeatable = outcome.faults and not (outcome.earlier or outcome.faults[0].out_of_time)

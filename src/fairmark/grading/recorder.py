@@ -13,8 +13,8 @@ from fairmark.grading.collect import Check
 from fairmark.grading.notebooks import in_running_order
 from fairmark.grading.pool import available_cores, run_parallel
 from fairmark.grading.provenance import Provenance
-from fairmark.grading.record_checks import Mistake, record_checks
-from fairmark.grading.records import Record, Recording, load_recording
+from fairmark.grading.record_checks import Mistake, knock_on, record_checks
+from fairmark.grading.records import Behaviour, Record, Recording, load_recording
 from fairmark.submission.package import Package
 from fairmark.submission.samples import Sample, mistake_samples
 from fairmark.submission.starter import starter_for
@@ -60,6 +60,21 @@ class Recorder:
             self.recording.update(self._record_target(self._batch(check.target)))
         return self.recording[check.id]
 
+    def knock_on(self, check: Check, name: str) -> Behaviour:
+        """How a mistake in a target that the check needs fares on it. Few are ever asked about."""
+        record = self.record(check)
+        for sample in () if name in record.knock_on or self.context.assignment.is_kit else self._samples:
+            if sample.name == name:
+                record.knock_on[name] = knock_on(self.context, check, record, self._mistake(sample))
+        return record.knock_on.get(name, Behaviour())
+
+    def record_knock_ons(self) -> None:
+        """Record them all, for a kit, which has no samples to ask."""
+        for check in self.checks:
+            for sample in self._samples:
+                if sample.target in check.needs and not check.manual:
+                    self.knock_on(check, sample.name)
+
     def record_all(self, only: Selection, jobs: int | None) -> None:
         targets = list(dict.fromkeys(self._batch(check.target) for check in self.unrecorded(only)))
         if not targets:
@@ -88,22 +103,19 @@ class Recorder:
         return starter.file if starter.cells else target
 
     def _record_target(self, target: str) -> Recording:
-        assignment, starters = self.context.assignment, self.context.starters
-        if assignment.is_kit:
+        if self.context.assignment.is_kit:
             raise GraderError(
                 f"A check of {target} is not in the kit's recording. Get a new copy of the kit."
             )
         checks = self.unrecorded(lambda check: self._batch(check.target) == target)
         assert self.context.solution
-        mistakes = [
-            Mistake(
-                each.name, each.hint, Package(each.submission, starters, assignment.settings), each.target
-            )
-            for each in self._samples
-            if self._batch(each.target) == target
-        ]
+        mistakes = [self._mistake(sample) for sample in self._samples if self._batch(sample.target) == target]
         with self.provenance.noting_reads():
             return record_checks(self.context, in_running_order(checks, self.context.solution), mistakes)
+
+    def _mistake(self, sample: Sample) -> Mistake:
+        package = Package(sample.submission, self.context.starters, self.context.assignment.settings)
+        return Mistake(sample.name, sample.hint, package, sample.target)
 
     @cached_property
     def _samples(self) -> list[Sample]:

@@ -1,4 +1,4 @@
-"""One submission's verdicts: each check's outcome, with its hint or its root cause."""
+"""One submission's verdicts: each check's outcome, and how the program fails it."""
 
 from collections.abc import Callable, Sequence
 
@@ -12,23 +12,22 @@ from fairmark.grading.records import Behaviour, Record
 
 
 class Verdicts:
-    """Checks run when they are first asked about: a hint or a root cause may call for one not selected."""
+    """Checks run when they are first asked about: a hint or a root cause may call for one not selected.
 
-    def __init__(self, attempt: Attempt, checks: Sequence[Check], record: Callable[[Check], Record]) -> None:
-        self.attempt, self.checks, self.record = attempt, checks, record
+    With `probes`, further cases are tried after a failure, to compare with known mistakes.
+    """
+
+    def __init__(
+        self,
+        attempt: Attempt,
+        checks: Sequence[Check],
+        record: Callable[[Check], Record],
+        probes: bool = False,
+    ) -> None:
+        self.attempt, self.checks, self.record, self.probes = attempt, checks, record, probes
         self.results: dict[Check, CheckResult] = {}
         self.behaviours: dict[Check, Behaviour] = {}
         self.leaderboard: dict[str, float] = {}
-
-    def explained(self, check: Check) -> CheckResult:
-        result = self.judged(check)
-        if self.failed(check):
-            result.mistake = self.mistake(check)
-            if result.mistake:
-                result.hint = self.record(check).mistakes[result.mistake].hint
-            elif result.verdict != "missing" and not result.cause and (cause := self.cause(check)):
-                result.cause = cause
-        return result
 
     def judged(self, check: Check) -> CheckResult:
         if check in self.results:
@@ -47,15 +46,30 @@ class Verdicts:
                 return result
             if record.problem:
                 raise GraderError(record.problem)
+            has_full_time = self.attempt.timed_out.isdisjoint((check.target, *check.needs))
             outcome = self.attempt.judge(check, record)
-            self.behaviours[check] = hints.observe_behaviour(self.attempt, check, record, outcome)
+            if self.probes and any(known.behaviour.first is not None for known in record.mistakes.values()):
+                self.behaviours[check] = hints.observe_behaviour(self.attempt, check, record, outcome)
+            else:
+                self.behaviours[check] = hints.first_failure(outcome)
         except GraderError as error:
             result.verdict, result.message = "grader_error", str(error)
         else:
             self.leaderboard |= outcome.case.card.leaderboard
             _fill(result, outcome)
             result.behaviour = hints.behaviour_key(check, outcome)
+            if has_full_time:
+                self.name_time_limit(check, result)
         return result
+
+    def name_time_limit(self, check: Check, result: CheckResult) -> None:
+        assignment = self.attempt.context.assignment
+        for trouble in (failure.trouble for failure in result.failures):
+            if trouble and trouble.kind == "time":
+                trouble.seconds = check.seconds or assignment.settings.limits.seconds
+                trouble.setting = f"`seconds` under [limits] in graders/{assignment.name}/assignment.toml"
+                if check.seconds:
+                    trouble.setting = f"`seconds=` in the @check of {check.id}"
 
     def failed(self, check: Check) -> bool:
         return self.judged(check).verdict not in ("passed", "manual", "grader_error")
@@ -67,23 +81,6 @@ class Verdicts:
             for check in self.checks
             if check.target == target and not check.manual and (beside.hidden or not check.hidden)
         ]
-
-    def mistake(self, check: Check) -> str:
-        if not self.failed(check) or not hints.suspects(self.record(check), self.behaviours[check]):
-            return ""
-        others = [
-            other for other in self.on(check.target, check) if self.judged(other) and other in self.behaviours
-        ]
-        related = [(self.record(other), self.behaviours[other]) for other in others]
-        return hints.identify(self.record(check), self.behaviours[check], related)
-
-    def cause(self, check: Check) -> str:
-        for target in check.needs:
-            failing = [other for other in self.on(target, check) if self.failed(other)]
-            # Of two targets that need each other, blame one only if its mistake is known.
-            if any(check.target not in other.needs or self.mistake(other) for other in failing):
-                return target
-        return ""
 
 
 def _fill(result: CheckResult, outcome: Outcome) -> None:

@@ -10,7 +10,7 @@ from fairmark.core.result import FailureDetail
 from fairmark.core.text import printable, shorten
 from fairmark.runtime.case import Call, Case, Fault
 from fairmark.runtime.failure import NOTHING, Failure, ReferenceFailed, Unavailable
-from fairmark.runtime.proxies import Handle
+from fairmark.runtime.proxies import Handle, NoSuchAttribute
 from fairmark.runtime.signatures import signature
 from fairmark.runtime.troubles import error_text
 from fairmark.sandbox.wire.show import kind_of, show
@@ -35,6 +35,8 @@ def fault_of(case: Case, error: BaseException) -> Fault:
     evidence = failure.message if failure.evidence is NOTHING else failure.evidence
     printed = last.printed.strip() if last and last.value is None else ""
     detail = _detail([] if isinstance(failure, Unavailable) else calls, failure)
+    if not isinstance(error, Failure | AssertionError | ReferenceFailed):
+        detail.check_raised = error_text(type(error).__name__, str(error))
     if printed and failure.verdict == "wrong":
         detail.printed = show(printed, 80)
     for name in detail.__struct_fields__:  # Students' text may hold what a terminal obeys, or JSON cannot.
@@ -58,16 +60,25 @@ def _as_failure(error: BaseException, last: Call | None) -> Failure:
     import pytest
 
     if isinstance(error, AssertionError):
-        # pytest appends the expression to the author's own words, which are the better ones.
-        words, _, expression = f"\n{error}".partition("\nassert ")
-        words = re.sub(r"\n(  |>)", "\n", words).strip()
-        expression = expression.partition("\n")[0]
+        words, expression = assertion_parts(error)
         return Failure(shorten(words or f"This should be true, and is not: {expression or 'a check'}", 1000))
     if isinstance(error, pytest.fail.Exception):
         return Failure(shorten(str(error), 1000))
     kind = kind_of(last.value) if last else ""
-    why = "" if isinstance(error, ReferenceFailed) else f" ({error_text(type(error).__name__, str(error))})"
+    if last and last.value is None and last.verb == "returned" and "NoneType" in str(error):
+        return Failure("The handout asks for a value here, not None.", evidence=kind)
+    why = ""
+    if isinstance(error, NoSuchAttribute):
+        why = f": {error}"
+    elif isinstance(error, KeyError) and error.args:
+        why = f": it has no key {show(error.args[0], 80)}"
     return Failure(f"That is not the kind of result that the handout asks for{why}.", evidence=kind)
+
+
+def assertion_parts(error: AssertionError) -> tuple[str, str]:
+    """The author's own words, if there are any, and the expression that pytest appends to them."""
+    words, _, expression = f"\n{error}".partition("\nassert ")
+    return re.sub(r"\n(  |>)", "\n", words).strip(), expression.partition("\n")[0]
 
 
 def _detail(calls: list[Call], failure: Failure) -> FailureDetail:

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from msgspec.structs import replace
-
 from fairmark.core.result import CheckResult, Result
 from fairmark.core.text import number, printable
+from fairmark.views.causes import by_cause
 from fairmark.views.public import for_student
-from fairmark.views.terminal import details
+from fairmark.views.terminal import HIDDEN, details, same_for
+from fairmark.views.wording import brief, message
 
 OUR_FAULT = (
     "THIS IS NOT YOUR GRADE. The autograder had a fault, so some or all of your work was not graded. "
@@ -34,9 +34,11 @@ def results(result: Result, shown: Result | None, hidden: str, alarm: str = "") 
     `hidden` is the visibility of hidden checks. `alarm` says why some checks have no verdict.
     """
     alarm = alarm or (OUR_FAULT if result.has_grader_error else UNREAD if result.has_unread_work else "")
+    checks = for_student(result).checks
     feedback = {check.id: check for check in for_student(shown).checks} if shown else {}
+    outputs = _outputs(checks, feedback)
     page = notice(alarm, [f"Note: {note}" for note in (shown.notes if shown else ())])
-    page["tests"] += [_test(check, feedback.get(check.id), hidden) for check in for_student(result).checks]
+    page["tests"] += [_test(check, outputs.get(check.id, ""), hidden) for check in checks]
     if result.held and not alarm:
         output = "\n".join(result.held)
         page["tests"].insert(0, {"name": "Needs review", "output": output, "visibility": "hidden"})
@@ -62,19 +64,39 @@ def notice(alarm: str, lines: list[str]) -> dict[str, Any]:
     }
 
 
-def _test(check: CheckResult, shown: CheckResult | None, hidden: str) -> dict[str, Any]:
-    name = printable(f"{check.target}: {check.title}{' (extra credit)' * check.extra}")
-    test = {"name": name, "visibility": hidden if check.hidden else "visible"}
+def _outputs(checks: list[CheckResult], feedback: dict[str, CheckResult]) -> dict[str, str]:
+    """For each failed check, its explanation, or the name of the check that has it."""
+    outputs, explained = {}, []
+    for check in checks:
+        shown = feedback.get(check.id)
+        if check.verdict in ("passed", "manual", "grader_error") or not (shown or check.hidden):
+            continue
+        if shown and shown.verdict in ("passed", "grader_error"):
+            outputs[check.id] = OTHER_INPUTS
+        else:
+            explained.append(shown or check)
+    for cause in by_cause(explained):
+        first = cause.check
+        lines = [*details(first, False), same_for(cause) if cause.others else ""]
+        if brief(first) != message(first):
+            lines.append(f"\nIn full:\n{message(first)}")
+        outputs[first.id] = "\n".join(filter(None, lines))
+        for other in cause.others:
+            is_blank = other.hidden and not (other.hint or other.cause or other.message)
+            outputs[other.id] = HIDDEN if is_blank else f'This fails for the same reason as "{_name(first)}"'
+    return outputs
+
+
+def _name(check: CheckResult) -> str:
+    return printable(f"{check.target}: {check.title}{' (extra credit)' * check.extra}")
+
+
+def _test(check: CheckResult, output: str, hidden: str) -> dict[str, Any]:
+    test = {"name": _name(check), "visibility": hidden if check.hidden else "visible"}
     if check.verdict == "manual":
         return test | {"output": f"A person marks this part, out of {number(check.max_score)}."}
     if check.verdict == "grader_error":
         output = "This check was not graded. See the message at the top."
-    elif check.verdict == "passed" or not (shown or check.hidden):
-        output = ""
-    else:
-        if shown and shown.verdict in ("passed", "grader_error"):
-            shown = replace(check, message=OTHER_INPUTS, shares=[])
-        output = "\n".join(filter(None, details(shown or check, False)))
     return test | {
         "score": check.score,
         "max_score": 0 if check.extra else check.max_score,

@@ -8,7 +8,9 @@ from textwrap import indent
 
 from fairmark.core.result import CheckResult, Result
 from fairmark.core.text import exact_sum, number, plural, printable
-from fairmark.views.wording import message
+from fairmark.views.causes import Cause, by_cause
+from fairmark.views.public import check_for_student
+from fairmark.views.wording import brief, message
 
 _GREEN, _RED, _YELLOW, _BOLD, _DIM = "32", "31", "33", "1", "2"
 _LABELS = {
@@ -23,32 +25,45 @@ _LABELS = {
 HIDDEN = "This check is hidden, so its inputs are not shown."
 
 
-def details(check: CheckResult, show_hidden: bool = True) -> Iterator[str]:
-    """The failing call, the table of shares and the hint, as plain lines."""
+def details(check: CheckResult, show_hidden: bool = True, whole: bool = False) -> Iterator[str]:
+    """The failing call, the table of shares and the hints, as plain lines."""
     if check.verdict == "grader_error":
         yield "This is a fault in the grader, not in your code. Please tell your instructor."
     if check.hidden and not show_hidden and check.verdict not in ("grader_error", "missing"):
-        yield f"{HIDDEN} It uses {check.cause}: fix that first." if check.cause else HIDDEN
+        yield f"{HIDDEN} It fails because of {check.cause}: fix that first." if check.cause else HIDDEN
     else:
-        yield _message(check, show_hidden)
+        yield message(check) if whole else brief(check)
         width = max([len("outcome"), *(len(share.outcome) for share in check.shares)])
         if check.shares:
             yield f"  {'outcome':<{width}}  expected  observed"
         for share in check.shares:
             yield f"  {share.outcome:<{width}}  {share.expected:8.1%}  {share.observed:8.1%}"
-    if check.hint:
-        yield f"Hint: {check.hint}"
+    for hint in check.hint.splitlines():
+        yield f"Hint: {hint}"
 
 
-def _message(check: CheckResult, show_hidden: bool) -> str:
-    """Of a hidden check that finds work missing, only the line that says what: its other parts may follow."""
-    is_cut = check.hidden and not show_hidden and check.verdict == "missing"
-    return message(check).partition("\n")[0] if is_cut else message(check)
+def same_for(cause: Cause) -> str:
+    """A sentence on the other checks that fail for this reason."""
+    targets = list(dict.fromkeys(check.target for check in cause.others))
+    whose = f", of {' and '.join(targets)}" if targets != [cause.check.target] else ""
+    return f"The same goes for {plural(len(cause.others), 'other check')}{whose}."
+
+
+def _for_staff(check: CheckResult, show_hidden: bool) -> Iterator[str]:
+    for failure in check.failures[:1]:
+        if failure.trouble and failure.trouble.setting:
+            yield f"For staff: the limit is {failure.trouble.setting}."
+        if failure.check_raised and show_hidden:
+            yield f"For staff: the check itself raised {failure.check_raised}"
 
 
 class Terminal:
-    def __init__(self, order: Iterable[str], show_hidden: bool = False) -> None:
-        self.due, self.show_hidden = deque(order), show_hidden
+    """`whole` unfolds set-up and long values. `for_staff` adds where the course's settings are."""
+
+    def __init__(
+        self, order: Iterable[str], show_hidden: bool = False, whole: bool = False, for_staff: bool = False
+    ) -> None:
+        self.due, self.show_hidden, self.whole, self.for_staff = deque(order), show_hidden, whole, for_staff
         self.early: dict[str, CheckResult] = {}
         plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
         legacy = sys.platform == "win32" and "WT_SESSION" not in os.environ
@@ -72,13 +87,11 @@ class Terminal:
         print(f"{self.paint(f'{label:<7}', style)} {points:>7}  {name}", flush=True)
 
     def summary(self, result: Result) -> None:
-        failed = [check for check in result.checks if check.verdict not in ("passed", "manual")]
-        self.failures([check for check in failed if check.verdict != "missing" or check.hint])
-        if missing := [
-            _message(check, self.show_hidden)
-            for check in failed
-            if check.verdict == "missing" and not check.hint
-        ]:
+        causes = by_cause(map(self.visible, result.checks))
+        to_do = [cause for cause in causes if cause.check.verdict == "missing" and not cause.check.hint]
+        self.failures([cause for cause in causes if cause not in to_do])
+        unwritten = {check.id for cause in to_do for check in (cause.check, *cause.others)}
+        if missing := [message(self.visible(check)) for check in result.checks if check.id in unwritten]:
             print(f"\n{self.paint('Still to do', _BOLD)}")
             print(printable(indent("\n".join(dict.fromkeys(missing)), "    ")))
         if result.notes:
@@ -96,24 +109,23 @@ class Terminal:
         score = self.paint(f"Score: {number(result.score)} of {number(result.max_score)}", _BOLD)
         print(f"\n{score} ({'; '.join(filter(None, remarks))})" if any(remarks) else f"\n{score}")
 
-    def failures(self, checks: list[CheckResult]) -> None:
-        """Each fault once: checks that repeat a message, a hint or a cause are only counted."""
-        groups: dict[tuple[str, str], list[CheckResult]] = {}
-        for check in sorted(checks, key=lambda check: (bool(check.cause), check.hidden)):
-            repeated = next((key for key, group in groups.items() if _repeats(check, group[0])), None)
-            groups.setdefault(repeated or (check.id, check.target), []).append(check)
-        for first, *others in groups.values():
-            print(f"\n{self.paint(f'{first.target}: {first.title}', _BOLD)}")
-            for text in details(first, self.show_hidden):
+    def visible(self, check: CheckResult) -> CheckResult:
+        is_secret = check.hidden and not self.show_hidden and check.verdict != "grader_error"
+        return check_for_student(check) if is_secret else check
+
+    def failures(self, causes: list[Cause]) -> None:
+        for cause in causes:
+            check = cause.check
+            print(f"\n{self.paint(f'{check.target}: {check.title}', _BOLD)}")
+            for text in details(check, self.show_hidden, self.whole):
                 text = indent(text, "    ")
                 print(self.paint(text, _YELLOW) if text.startswith("    Hint: ") else printable(text))
-            if others:
-                print(self.paint(f"    The same goes for {plural(len(others), 'other check')}.", _DIM))
-
-
-def _repeats(check: CheckResult, first: CheckResult) -> bool:
-    same_fault = (check.mistake or check.cause) and (check.mistake, check.cause) == (
-        first.mistake,
-        first.cause,
-    )
-    return message(check) == message(first) or (check.target == first.target and bool(same_fault))
+            asides = list(_for_staff(check, self.show_hidden)) if self.for_staff else []
+            for text in asides + ([same_for(cause)] if cause.others else []):
+                print(self.paint(f"    {text}", _DIM))
+        if not self.whole and any(brief(cause.check) != message(cause.check) for cause in causes):
+            print(
+                "",
+                self.paint("Long set-up and values are cut short. To see them, add --whole.", _DIM),
+                sep="\n",
+            )

@@ -8,6 +8,8 @@ from fairmark.core.result import CheckResult, FailureDetail, Result, Trouble
 from fairmark.core.text import number, shorten
 
 WIDTH = 100
+MAX_SETUP = 4  # Lines. More than these are folded.
+MAX_CALL, MAX_VALUE = 240, 160  # Characters. A call or a value that is longer is folded.
 LEFTOVER_STATE = (
     "The last call is right when it is the only one, so something is left over from the calls before it. "
     "Look for a global variable, a default argument or a file that keeps changing."
@@ -41,7 +43,7 @@ def message(check: CheckResult) -> str:
     if check.verdict == "grader_error":
         return f"{check.failures[0].where_in_grader}: the reference fails this check. {text}"
     return (
-        f"{text}\nThis uses {check.cause}, which fails its own checks. Fix that first."
+        f"{text}\nThis comes from {check.cause}, which fails its own checks. Fix that first."
         if check.cause
         else text
     )
@@ -49,7 +51,33 @@ def message(check: CheckResult) -> str:
 
 def brief(check: CheckResult) -> str:
     """The message with its set-up and long values folded away."""
-    return message(check)
+    if not check.failures or check.verdict == "grader_error":
+        return message(check)
+    return message(replace(check, message="", failures=list(map(_folded, check.failures))))
+
+
+def _folded(failure: FailureDetail) -> FailureDetail:
+    # Where the check says what is wrong in words, the values are only background.
+    is_background = failure.difference or failure.remark or failure.derived
+    return replace(
+        failure,
+        earlier=_few(failure.earlier),
+        setup=_few(failure.setup),
+        call=_clipped(failure.call, MAX_CALL),
+        got=_clipped(failure.got, MAX_VALUE) if is_background else failure.got,
+        expected=_clipped(failure.expected, MAX_VALUE) if failure.difference else failure.expected,
+    )
+
+
+def _few(lines: list[str]) -> list[str]:
+    if len(lines) > MAX_SETUP:
+        lines = [f"# {len(lines) - 2:,} lines of set-up, then:", *lines[-2:]]
+    return [_clipped(line, MAX_CALL) for line in lines]
+
+
+def _clipped(text: str, limit: int) -> str:
+    """The end is kept too: it has a call's last arguments, or a value's size."""
+    return text if len(text) <= limit else f"{text[: limit // 2]} ... {text[-limit // 6 :]}"
 
 
 def describe(failure: FailureDetail) -> str:
@@ -77,7 +105,11 @@ def _outcome(failure: FailureDetail) -> str:
 def _trouble(trouble: Trouble) -> str:
     where = f"{line.label} line {line.line}: {line.text}" if (line := trouble.where) else ""
     if trouble.kind == "time":
-        lines = [f"{trouble.what}. Is there a loop that never ends?", where and f"It was stopped at {where}"]
+        limit = (
+            f" of {number(trouble.seconds)} second{'s' * (trouble.seconds != 1)}" if trouble.seconds else ""
+        )
+        question = "Is there a loop that never ends?"
+        lines = [f"{trouble.what}{limit}. {question}", where and f"It was stopped at {where}"]
     elif trouble.kind == "exception":
         lines = [trouble.what, where and f"at {where}", trouble.origin, _ADVICE.get(trouble.error, "")]
     else:

@@ -115,6 +115,7 @@ def _record(assignment: Assignment, checks: Sequence[Check], draft: Path) -> byt
             grader.prepare(jobs=1)  # A worker would keep its strays to itself.
             rehearse(grader)
             _require_unsolved(grader)
+            grader.recorder.record_knock_ons()
             _require_no_strays(grader)
             return dump_recording(_anonymous(grader.recorder.recording))
     except GraderError as error:
@@ -163,4 +164,5 @@ def _anonymous(recording: Recording) -> Recording:
     labels = {name: f"mistake-{at}" for at, name in enumerate(caught, 1)}
     for record in recording.values():
         record.mistakes = {labels[name]: each for name, each in record.mistakes.items() if name in labels}
+        record.knock_on = {labels[name]: each for name, each in record.knock_on.items() if name in labels}
     return recording
