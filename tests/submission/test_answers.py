@@ -65,3 +65,8 @@ def test_markdown_holds_no_markup_of_its_writers(text):
 def test_prices_are_not_maths():
     assert "<math" not in markdown("It costs $5 or $6.")
     assert "<msup>" in markdown("It is $x^2$.")
+
+
+def test_what_would_take_too_long_stays_as_it_was_typed():
+    assert markdown("$$a\n\n" * 1100).startswith('<pre class="listing">')
+    assert "<math" not in markdown(r"$\def\a{x} \def\b{\a\a} \b$")

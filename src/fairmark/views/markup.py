@@ -1,6 +1,7 @@
 """Turns what people wrote into HTML that holds no markup of theirs, and loads and runs nothing."""
 
 import html
+import re
 from collections.abc import Collection
 from functools import cache
 from typing import TYPE_CHECKING, Any
@@ -13,6 +14,9 @@ if TYPE_CHECKING:
 
 MAX_CHARACTERS = 100_000  # Of one file.
 MAX_FORMULA = 3000
+MAX_SCANNED = 2_000_000  # Lines. The parser may read to the end for each formula that is left open.
+# Macros can grow without bound, and so can these that repeat their argument.
+_EXPANDS = re.compile(r"\\(?:def|(?:re)?new(?:command|environment)|DeclareMathOperator|sideset)(?![A-Za-z])")
 CUT = "\n[The rest is not shown.]"
 # MathML has others, such as `href` and `style`, that LaTeX can set.
 _MATH_ATTRIBUTES = {"display", "displaystyle", "mathvariant", "stretchy", "fence", "form", "accent"}
@@ -38,10 +42,12 @@ def listing(text: str, marked: Collection[int] = (), prefix: str = "", limit: in
 def markdown(text: str) -> Markup:
     """Markdown, with its maths as MathML. HTML, links and images stay as they were typed.
 
-    Each block has its first line's number as `data-line`.
+    Each block has its first line's number as `data-line`. What would take too long is given as a listing.
     """
-    parser = _parser()
-    tokens = parser.parse(clipped(text))
+    parser, text = _parser(), clipped(text)
+    if (text.count("$$") + text.count("\\begin")) * (text.count("\n") + text.count("\r")) > MAX_SCANNED:
+        return listing(text)
+    tokens = parser.parse(text)
     for token in tokens:
         if token.map and token.nesting >= 0:
             token.attrs["data-line"] = token.map[0] + 1
@@ -72,8 +78,10 @@ def _formula(latex: str, display: str) -> str:
     from latex2mathml.converter import convert_to_element
 
     as_typed = f"<code>{html.escape(latex)}</code>"
+    if len(latex) > MAX_FORMULA or _EXPANDS.search(latex):
+        return as_typed
     try:
-        return _mathml(convert_to_element(latex, display=display)) if len(latex) <= MAX_FORMULA else as_typed
+        return _mathml(convert_to_element(latex, display=display))
     except Exception:  # The converter raises many kinds.
         return as_typed
 
