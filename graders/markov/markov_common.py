@@ -6,6 +6,8 @@ from hypothesis import settings
 
 # The inputs are small, so this many cases catch what a hundred do.
 FEW = settings(max_examples=25)
+# Each of these cases tries every way that a sampler's choices can go.
+MODELS = settings(max_examples=6)
 
 
 def shares(model):

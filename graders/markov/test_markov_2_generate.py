@@ -1,10 +1,11 @@
 """`generate` is always given a correct model, and is judged by what it draws, never by one seeded text."""
 
+from collections import Counter
 from itertools import pairwise
 
 from hypothesis import example, given
 from hypothesis import strategies as st
-from markov_common import FEW
+from markov_common import FEW, MODELS
 
 from fairmark import (
     Failure,
@@ -18,6 +19,26 @@ from fairmark import (
 )
 
 RINGS = st.sampled_from([["a", "b"], ["x", "y", "z"], ["again-and-again"], ["The", "cat", "sat", "down."]])
+
+# What may follow "my": itself too, any word more than once, and one word in very many.
+WORDS = st.sampled_from(["my", "cat", "dog", "owl"])
+LISTS = st.one_of(
+    st.lists(WORDS, min_size=3, max_size=13).filter(lambda words: len(set(words)) > 1),
+    st.integers(2, 120).map(lambda count: ["cat"] * count + ["owl"]),
+)
+START = "The"  # Nothing leads back to it.
+
+# Code whose chances cannot be computed is sampled, on these two alone.
+SAMPLED_LIST = ["cat", "cat", "my", "dog", "my", "my", "my", "owl"]
+SAMPLED_MODEL = {START: ["old"], "old": ["red"], "red": ["and"], "and": ["sly"]} | {
+    "sly": ["newt", *["fox"] * 6, "hen", "hen", "newt"],
+    **{word: ["and"] for word in ("newt", "fox", "hen")},
+}
+
+
+def small_models(words):
+    following = st.lists(st.sampled_from(words), min_size=1, max_size=3)
+    return st.fixed_dictionaries(dict.fromkeys([START, *words], following))
 
 
 def ring(words, seed):
@@ -43,9 +64,28 @@ def generated(student, model, first, count):
     return words_in(call.printed if call.value is None and call.printed else call.value)
 
 
-def pet(number):
-    """A statistic: the choice that a text made at this turn."""
-    return lambda text: [word for word in words_in(text) if word != "my"][number - 1]
+def texts(student, model, first, count):
+    return draws(student.generate, model, first, count).or_printed()
+
+
+def second(text):
+    return words_in(text)[1]
+
+
+def first_pet(text):
+    return [word for word in words_in(text) if word != "my"][0]  # noqa: RUF015 - too few is an IndexError.
+
+
+def path_chances(model, path, steps):
+    """The chance of each way to go on from the path's last word. The path's first word is left out."""
+    if len(path) > steps:
+        return {" ".join(path[1:]): 1}
+    options = model[path[-1]]
+    return {
+        way: chance * count / len(options)
+        for word, count in Counter(options).items()
+        for way, chance in path_chances(model, [*path, word], steps).items()
+    }
 
 
 @check("generate", points=3)
@@ -103,29 +143,45 @@ def test_variety(student, seed, count):
 
 
 @check("generate", points=5)
-def test_proportions(student, seed):
+@MODELS
+@given(options=LISTS)
+@example(options=["my", "my", "cat"])
+@example(options=SAMPLED_LIST)
+def test_proportions(student, seed, options):
     """Every entry in a word's list has the same chance, repeats included."""
-    texts = draws(student.generate, pets("cat", "dog", "cat", "cat", made_up_word(seed)), "my", 2)
-    expected = {"cat": 0.6, "dog": 0.2, made_up_word(seed): 0.2}
-    expect_distribution(texts, expected, key=pet(1), what="the word after 'my'")
+    exact_only = options != SAMPLED_LIST
+    options = [made_up_word(seed) if word == "owl" else word for word in options]
+    # Every word has the same list, so a text that is a word out costs nothing here.
+    model = {word: list(options) for word in ["my", *options]}
+    sample = texts(student, model, "my", 2)
+    expect_distribution(sample, Counter(options), key=second, what="the second word", exact_only=exact_only)
 
 
 @check("generate", points=2, hidden=True)
-def test_later_proportions(student):
-    """The chances are still right later in the text, and for a longer list."""
-    texts = draws(student.generate, pets("newt", *["fox"] * 6, "hen", "hen", "newt"), "my", 8)
-    expect_distribution(texts, {"fox": 0.6, "hen": 0.2, "newt": 0.2}, key=pet(3), what="the sixth word")
+@MODELS
+@given(model=small_models(["ox", "hen", "newt"]), steps=st.integers(2, 3))
+@example(model={START: ["ox"], "ox": ["ox", "ox", "hen"], "hen": ["ox"]}, steps=3)
+@example(model=SAMPLED_MODEL, steps=5)
+def test_later_proportions(student, model, steps):
+    """The chances are still right later in the text."""
+    expect_distribution(
+        texts(student, model, START, steps + 1),
+        path_chances(model, [START], steps),
+        key=lambda text: " ".join([word for word in words_in(text) if word != START][:steps]),
+        what=f"the text after {START!r}",
+        exact_only=model != SAMPLED_MODEL,
+    )
 
 
 @check("generate", points=2, hidden=True)
 def test_independent_steps(student):
     """One draw does not depend on an earlier draw in the same text."""
-    texts = draws(student.generate, pets("cat", "dog", "owl"), "my", 40)
-    expect_independent(texts, steps=words_in, memory=1, what="the next word")
+    sample = texts(student, pets("cat", "dog", "owl"), "my", 8)
+    expect_independent(sample, steps=words_in, memory=1, what="the next word")
 
 
 @check("generate", points=1, hidden=True)
 def test_independent_calls(student):
     """One call does not depend on the call before it."""
-    texts = draws(student.generate, pets("cat", "dog", "owl"), "my", 2)
-    expect_independent(texts, key=pet(1), what="the second word")
+    sample = texts(student, pets("cat", "dog", "owl"), "my", 2)
+    expect_independent(sample, key=first_pet, what="the second word")

@@ -11,6 +11,16 @@ from fairmark import check, draws, expect, expect_distribution, expect_independe
 A, B, C = ("a",), ("b",), ("c",)
 START = ("start",)  # Nothing leads back to it, so a sentence's first gram shows whether it is the context.
 few = settings(max_examples=10)
+several = settings(max_examples=6)  # Each of these cases tries every way that a sampler's choices can go.
+
+# The counts of a gram's followers: a few small ones, or one that is rare.
+WEIGHTS = st.one_of(
+    st.lists(st.integers(2, 12), min_size=2, max_size=6).filter(lambda weights: len(set(weights)) > 1),
+    st.integers(20, 200).map(lambda count: [count, 2]),
+)
+SAMPLED_WEIGHTS = [2, 7, 2]  # Code whose chances cannot be computed is sampled, on these alone.
+FOLLOWERS = st.dictionaries(st.sampled_from([A, B, C]), st.integers(2, 4), min_size=1, max_size=2)
+MODELS = st.fixed_dictionaries(dict.fromkeys([START, A, B, C], FOLLOWERS))
 
 
 def model(b):
@@ -52,10 +62,16 @@ def test_follower(student, chain):
 
 
 @check("generate_gram", points=5)
-def test_proportions(student, seed):
+@several
+@given(weights=WEIGHTS)
+@example(weights=[2, 3])
+@example(weights=SAMPLED_WEIGHTS)
+def test_proportions(student, seed, weights):
     """Followers are drawn in proportion to their counts."""
-    counts = {A: {B: 2, C: 6, new(seed): 2}, B: {A: 9}, C: {A: 2}, new(seed): {A: 2}}
-    expect_distribution(draws(student.generate_gram, counts, A), counts[A], what="the gram")
+    followers = dict(zip([B, A, new(seed), C, ("d",), ("e",)], weights, strict=False))  # A may follow itself.
+    counts = {gram: {A: 9} for gram in followers} | {A: followers}
+    grams = draws(student.generate_gram, counts, A)
+    expect_distribution(grams, followers, what="the gram", exact_only=weights != SAMPLED_WEIGHTS)
 
 
 @check("generate_gram", points=5, hidden=True)
@@ -107,16 +123,29 @@ def test_default_length(student, seed):
 
 
 @check("generate_sentence", points=4, needs="generate_gram", hidden=True)
-def test_step_proportions(student):
+@several
+@given(counts=MODELS)
+@example(counts={START: {A: 2, B: 3}, A: {A: 2}, B: {A: 2}})
+@example(counts=model(B))
+def test_step_proportions(student, counts):
     """Every step draws in proportion to the counts."""
-    chances = {(A, A): 1 / 4 * 2 / 5, (A, B): 1 / 4 * 3 / 5, (B, A): 3 / 4 * 4 / 5, (B, B): 3 / 4 * 1 / 5}
-    sentences = draws(student.generate_sentence, model(B), START, 4)
-    expect_distribution(sentences, chances, key=lambda s: tuple(new_grams(s)[:2]), what="the opening")
+    chances = {
+        (first, second): weight * next_weight / sum(counts[first].values())
+        for first, weight in counts[START].items()
+        for second, next_weight in counts[first].items()
+    }
+    expect_distribution(
+        draws(student.generate_sentence, counts, START, 3),
+        chances,
+        key=lambda sentence: tuple(new_grams(sentence)[:2]),
+        what="the opening",
+        exact_only=counts != model(B),
+    )
 
 
 @check("generate_sentence", points=3, needs="generate_gram")
 def test_independent_steps(student, seed):
     """A gram depends only on the one before it."""
     expect_independent(
-        draws(student.generate_sentence, model(new(seed)), START, 30), steps=new_grams, memory=1
+        draws(student.generate_sentence, model(new(seed)), START, 5), steps=new_grams, memory=1
     )

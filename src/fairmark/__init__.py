@@ -5,12 +5,14 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from fairmark.api.distribution import expect_distribution
+    from fairmark.api.draws import draws, new_seed
     from fairmark.api.expect import expect, expect_output, expect_score
     from fairmark.api.figures import plot_of
     from fairmark.api.heldout import Split, hold_out
     from fairmark.api.independence import expect_independent
     from fairmark.api.inputs import made_up_word
-    from fairmark.api.programs import code, draws, fresh, is_a, names_used, observe, run, submitted
+    from fairmark.api.mean import expect_coverage, expect_mean
+    from fairmark.api.programs import code, fresh, is_a, names_used, observe, run, submitted
     from fairmark.api.scoring import check, hold_for_review, leaderboard, part
     from fairmark.api.variables import evaluate
     from fairmark.core.errors import GraderError
@@ -25,8 +27,10 @@ __all__ = [
     "draws",
     "evaluate",
     "expect",
+    "expect_coverage",
     "expect_distribution",
     "expect_independent",
+    "expect_mean",
     "expect_output",
     "expect_score",
     "fresh",
@@ -36,6 +40,7 @@ __all__ = [
     "leaderboard",
     "made_up_word",
     "names_used",
+    "new_seed",
     "observe",
     "part",
     "plot_of",
@@ -45,12 +50,14 @@ __all__ = [
 
 _MODULES = {
     "api.distribution": ("expect_distribution",),
+    "api.draws": ("draws", "new_seed"),
     "api.expect": ("expect", "expect_output", "expect_score"),
     "api.figures": ("plot_of",),
     "api.heldout": ("Split", "hold_out"),
     "api.independence": ("expect_independent",),
     "api.inputs": ("made_up_word",),
-    "api.programs": ("code", "draws", "fresh", "is_a", "names_used", "observe", "run", "submitted"),
+    "api.mean": ("expect_coverage", "expect_mean"),
+    "api.programs": ("code", "fresh", "is_a", "names_used", "observe", "run", "submitted"),
     "api.scoring": ("check", "hold_for_review", "leaderboard", "part"),
     "api.variables": ("evaluate",),
     "core.errors": ("GraderError",),

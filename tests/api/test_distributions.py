@@ -1,12 +1,9 @@
-"""The statistical checks, on real programs in the sandbox."""
-
-from textwrap import dedent
+"""The statistical checks, on real programs in the sandbox that have to be sampled."""
 
 import pytest
-from support.graders import WordedGrader
+from support.dice import dice_judge
 
-from fairmark.core.course import Course
-from fairmark.submission.samples import patched, reference_submission
+from fairmark.runtime.channels import Live
 
 SOLUTION = """
 import random
@@ -72,26 +69,10 @@ def generate(model, word, length):
 
 @pytest.fixture(scope="module")
 def judge(tmp_path_factory):
-    root = tmp_path_factory.mktemp("course")
     bodies = CHECKS | {f"slip_{at}": body for at, body in enumerate(SLIPS)}
-    checks = (
-        f"@check('dice.py', points=1)\ndef test_{name}(student, reference):\n    'A check.'\n    {body}\n"
-        for name, body in bodies.items()
-    )
-    for name, text in {
-        "solutions/dice/dice.py": SOLUTION,
-        "graders/dice/assignment.toml": 'title = "Dice"\npoints = 1\nfiles = ["dice.py"]',
-        "graders/dice/test_dice.py": HEADER + "".join(checks),
-    }.items():
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        (root / name).write_text(text)
-    assignment = Course(root).assignment("dice")
-    with WordedGrader(assignment, 0, confine=None) as grader:
-
-        def run(name, patch=""):
-            submission = patched(reference_submission(assignment), dedent(patch))
-            return grader.grade(submission, lambda check: check.id.endswith(f"::test_{name}")).checks[0]
-
+    root = tmp_path_factory.mktemp("course")
+    with dice_judge(root, SOLUTION, HEADER, bodies) as run, pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Live, "steers", False)
         yield run
 
 

@@ -117,7 +117,7 @@ def test_no_draw_is_dropped_or_overwritten(monkeypatch):
     for function, first in ((reused, 0), (uneven, 60)):
         taken = []
         while len(taken) < 60:
-            chunks = draws.repeat(function, tuple, 60 - len(taken), bool(taken))
+            chunks = draws.repeat(function, 60 - len(taken), bool(taken))
             taken += [value[0] for chunk in chunks for value in chunk]
         assert taken == list(range(first, first + 60))
 

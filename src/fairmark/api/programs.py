@@ -2,79 +2,27 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import chain
 from typing import Any
 
 from fairmark.core.errors import GraderError
 from fairmark.core.names import folded
 from fairmark.core.text import decode
-from fairmark.runtime.arguments import pickled
 from fairmark.runtime.case import Channel, Files, current
 from fairmark.runtime.channels import Live
 from fairmark.runtime.failure import Unavailable
 from fairmark.runtime.proxies import Function, Handle, Program, Remote, garbled, perform
 from fairmark.runtime.troubles import what_it_did
 from fairmark.sandbox.inside import operations
-from fairmark.sandbox.inside.draws import copier, repeat
 from fairmark.sandbox.wire.messages import Raised, fits
 from fairmark.sandbox.wire.show import ARGUMENT_LIMIT, kind_of, show, show_call
 
 
-def _remote(function: object, user: str) -> Remote:
+def require_remote(function: object, user: str) -> Remote:
     if not isinstance(function, Remote):
         raise TypeError(
             f"{user}() needs a function of the student's or the reference's, not {kind_of(function)}"
         )
     return function
-
-
-@dataclass(frozen=True)
-class _Arguments:
-    """In the sandbox, a function that gives a new copy of them."""
-
-    data: bytes
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return copier, (self.data,)
-
-
-class Draws:
-    """Repeated calls of one function with the same arguments."""
-
-    def __init__(self, function: Remote, args: tuple[Any, ...]) -> None:
-        self.function, self.args = function, args
-        self.is_reference = function._channel.is_reference
-        self.taken = 0
-
-    def take(self, count: int) -> list[Any]:
-        function, args, calls = self.function, self.args, current().log.calls
-        arguments, values = _Arguments(pickled(args, for_draws=True)), list[Any]()
-        while len(values) < count:  # Long draws come in several replies.
-            if calls and self.taken and calls[-1].text == self.text:
-                calls.pop()
-            wanted = count - len(values)
-            call = perform(
-                function._channel,
-                function._name,
-                self.text,
-                (repeat, function, arguments, wanted, bool(values)),
-            )
-            chunks = call.value
-            is_list = type(chunks) is list and set(map(type, chunks)) == {list}
-            if not (is_list and 0 < (taken := sum(map(len, chunks))) <= wanted):
-                raise garbled(function._channel, "it is not the draws that were asked for")
-            values += chain.from_iterable(chunks)
-            self.taken += taken
-            call.times, call.value = self.taken, values[0]
-        return values
-
-    def text(self) -> str:
-        return show_call(self.function, self.args, {})
-
-
-def draws(function: Callable[..., Any], *args: Any) -> Draws:
-    """Stands for as many calls of `function(*args)` as a statistical check needs."""
-    return Draws(_remote(function, "draws"), args)
 
 
 @dataclass(frozen=True)
@@ -88,7 +36,7 @@ class Observation:
 
 def observe(function: Callable[..., Any], *args: Any, catch: bool = False, stdin: str = "") -> Observation:
     """Call `function(*args)`, with `stdin` to read, and see what else it does."""
-    remote = _remote(function, "observe")
+    remote = require_remote(function, "observe")
     message = (operations.observe, remote, args, catch, stdin)
     given = stdin and f"  # given the input {show(stdin, ARGUMENT_LIMIT // 2)}"
     call = perform(remote._channel, remote._name, lambda: show_call(remote, args, {}) + given, message)
@@ -171,7 +119,7 @@ def code(source: str) -> Code:
 
 def names_used(function: Callable[..., Any]) -> set[str]:
     """The global and attribute names in a function, and in the student's functions that it reaches."""
-    remote = _remote(function, "names_used")
+    remote = require_remote(function, "names_used")
     return set(inside(remote, operations.names_used))
 
 

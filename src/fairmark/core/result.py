@@ -104,6 +104,7 @@ class CheckResult(msgspec.Struct, kw_only=True):
     cause: str = ""  # Another target, which is shown to be why this check fails.
     behaviour: str = ""  # Equal for programs that fail this check alike, under one seed. For staff only.
     shares: list[Share] = []
+    exact: bool = False  # Its distributions were computed, and not sampled.
     figures: list[bytes] = []  # PNG images; base64 in JSON.
     answer: Cells | None = None  # What the student wrote, if a person marks a question of a notebook.
 

@@ -54,6 +54,7 @@ class Outcome:
     score: float
     index: int = 0
     earlier: list[str] = field(default_factory=list)  # Calls without which it does not fail.
+    exact: bool = False  # The distributions that it rests on were computed, and not sampled.
 
     @property
     def faults(self) -> list[Fault]:
@@ -156,15 +157,18 @@ class Attempt:
         """Run cases, perhaps in a new sandbox, until one earns nothing. Gives the one that earns least."""
         if anew:
             self.student.close()
-        budget, worst = self.budget(check, record), None
+        budget, worst, cards = self.budget(check, record), None, []
         for index in indexes:
             outcome = self.run(check, record, record.cases[index], budget)
             outcome.index = index
+            cards.append(outcome.case.card)
             if worst is None or not worst.faults or outcome.score < worst.score:
                 worst = outcome
             if outcome.faults and (not outcome.score or budget.exhausted):
                 break
         assert worst
+        cards = [worst.case.card] if worst.faults else cards
+        worst.exact = any(card.computed for card in cards) and not any(card.sampled for card in cards)
         return worst
 
     def run(self, check: Check, record: Record, recorded: RecordedCase, budget: Budget) -> Outcome:

@@ -86,7 +86,7 @@ class Verdicts:
 def _fill(result: CheckResult, outcome: Outcome) -> None:
     faults = outcome.faults
     result.verdict, result.score = faults[0].verdict if faults else "passed", outcome.score
-    result.figures = outcome.case.card.figures
+    result.figures, result.exact = outcome.case.card.figures, outcome.exact
     if not faults:
         return
     result.case = outcome.index

@@ -97,6 +97,8 @@ class Scorecard:
     faults: list[Fault] = field(default_factory=list)
     parts_passed: list[float] = field(default_factory=list)
     statistical_tests: int = 0
+    computed: bool = False  # Whether any of the program's distributions was,
+    sampled: bool = False  # and whether any could not be.
     figures: list[bytes] = field(default_factory=list)
     leaderboard: dict[str, float] = field(default_factory=dict)
     held: list[str] = field(default_factory=list)  # Why a person must look at the work.

@@ -31,6 +31,8 @@ REFERENCE_SECONDS = 300
 class Live:
     """One sandbox at a time, opened when it is needed."""
 
+    steers = True  # Whether its program's random choices may be steered.
+
     def __init__(
         self, runner: Runner, files: Files, is_reference: bool = False, script: bool = False
     ) -> None:

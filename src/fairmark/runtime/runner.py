@@ -74,6 +74,7 @@ class Runner:
         self.cell_seconds: dict[str, float] = {}  # What the cells of each question of a notebook took,
         self.reference_seconds: dict[str, float] | None = None  # and the reference's, unless this is it.
         self.has_untold_skips = False  # A cell failed after a hidden check, so its error may not be told.
+        self.steered_seconds: dict[str, float] = {}  # By function. Infinite if it must be sampled.
 
     @property
     def notes(self) -> list[str]:

@@ -4,17 +4,20 @@ from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from functools import cache
+from itertools import accumulate, pairwise
 from math import ceil, fsum, inf, isfinite, log, sqrt
 from numbers import Real
 from typing import Any
 
 from fairmark.core.errors import GraderError
 from fairmark.stats.evidence import MISS
+from fairmark.stats.exact import ROUNDING
 from fairmark.stats.fit import Event, FitTest
 
 MAX_REFERENCE_OUTCOMES = 50
 GRID = 5  # Cuts for each `shift` of probability.
+RAREST = 50  # An outcome must be seen to come if its chance is at least the shift over this.
 
 
 @dataclass
@@ -26,6 +29,8 @@ class Expectation:
     outcomes: Sequence[Hashable] = ()
     # or numbers in order: cell 2i + 1 is cut i itself, and the even cells lie between the cuts.
     cuts: Sequence[float] = ()
+    # The chance of any one outcome, unless the distribution is continuous or is known only from draws.
+    chance: Callable[[Any], float] | None = None
 
 
 def is_number(value: Any) -> bool:
@@ -35,6 +40,12 @@ def is_number(value: Any) -> bool:
 
 def _singles(chances: Iterable[float], shift: float) -> list[Event]:
     return [Event(at, at + 1, chance, chance - shift, chance + shift) for at, chance in enumerate(chances)]
+
+
+def _sure_singles(chances: Iterable[float], shift: float) -> list[Event]:
+    """Where the chances are known exactly, it must also be ruled out that a rare outcome never comes."""
+    events = _singles(chances, shift)
+    return [e._replace(too_low=max(e.too_low, 0)) if e.chance >= shift / RAREST else e for e in events]
 
 
 def _rare(chances: Sequence[float], at: int, shift: float) -> Event:
@@ -49,7 +60,38 @@ def of_weights(weights: Mapping[Hashable, float], shift: float, alarm: float) ->
     total = fsum(weights.values())
     chances = [weights[outcome] / total for outcome in outcomes]
     cells = {outcome: at for at, outcome in enumerate(outcomes)}
-    return Expectation(FitTest(len(chances), _singles(chances, shift), alarm), chances, cells.get, outcomes)
+    test, by_outcome = (
+        FitTest(len(chances), _sure_singles(chances, shift), alarm),
+        dict(zip(outcomes, chances, strict=True)),
+    )
+    return Expectation(test, chances, cells.get, outcomes, chance=lambda outcome: by_outcome.get(outcome, 0))
+
+
+def of_computed(known: Mapping[Hashable, float], unknown: float, shift: float, alarm: float) -> Expectation:
+    """From the reference's tree, whose branches that were not taken have the chance `unknown`."""
+    slack = unknown + ROUNDING
+
+    def chance(outcome: Hashable) -> float:
+        return known.get(outcome, 0)
+
+    if len(known) > MAX_REFERENCE_OUTCOMES and all(map(is_number, known)):
+        numbers: list[Any] = sorted(known)
+        up_to = list(accumulate(map(chance, numbers)))
+        places = sorted({bisect_left(up_to, level) for level in _levels(shift)})
+        cuts = [numbers[at] for at in places]
+        below = [edge for at in places for edge in (up_to[at] - chance(numbers[at]), up_to[at])]
+        chances, events = _ordered([min(max(edge, 0), 1) for edge in below], shift)
+        test = FitTest(len(chances), events + _discrete(chances, shift), alarm, slack=slack)
+        return Expectation(
+            test, chances, lambda x: _place(cuts, x) if is_number(x) else None, (), cuts, chance
+        )
+    outcomes = sorted(known, key=repr)
+    cells, others = {outcome: at for at, outcome in enumerate(outcomes)}, len(outcomes)
+    chances = [*(min(chance(outcome), 1) for outcome in outcomes), unknown]
+    events = [*_sure_singles(chances[:-1], shift), _rare(chances, others, shift)]
+    test = FitTest(len(chances), events, alarm, slack=slack)
+    # Even an outcome that is in no branch may be right: the reference's rounding may have lost it.
+    return Expectation(test, chances, lambda outcome: cells.get(outcome, others), outcomes, chance=chance)
 
 
 def _levels(shift: float) -> list[float]:
@@ -71,6 +113,12 @@ def _ordered(below: Sequence[float], shift: float) -> tuple[list[float], list[Ev
     return chances, events
 
 
+def _discrete(chances: Sequence[float], shift: float) -> list[Event]:
+    """The events of single numbers: the cuts, and those that lie between them."""
+    between = (_rare(chances, at, shift) for at in range(0, len(chances), 2))
+    return [*_sure_singles(chances, shift)[1::2], *between]
+
+
 def _place(cuts: Sequence[float], number: float) -> int:
     return bisect_left(cuts, number) + bisect_right(cuts, number)
 
@@ -86,10 +134,7 @@ def of_scipy(distribution: Any, shift: float, alarm: float) -> Expectation:
         [float(edge) for pair in zip(under, up_to, strict=True) for edge in pair], shift
     )
     if discrete:
-        events += [
-            *_singles(chances, shift)[1::2],
-            *(_rare(chances, at, shift) for at in range(0, len(chances), 2)),
-        ]
+        events += _discrete(chances, shift)
     low, high = map(float, distribution.support())
 
     def cell(outcome: Any) -> int | None:
@@ -99,7 +144,12 @@ def of_scipy(distribution: Any, shift: float, alarm: float) -> Expectation:
             return None
         return _place(cuts, outcome)
 
-    return Expectation(FitTest(len(chances), events, alarm), chances, cell, cuts=cuts)
+    @cache
+    def chance(outcome: Any) -> float:
+        return float(distribution.pmf(float(outcome))) if is_number(outcome) and abs(outcome) <= 2**63 else 0
+
+    test = FitTest(len(chances), events, alarm)
+    return Expectation(test, chances, cell, cuts=cuts, chance=chance if discrete else None)
 
 
 def of_reference(take: Callable[[int], list[Any]], shift: float, alarm: float) -> Expectation:

@@ -33,6 +33,16 @@ class FitTest:
         self.doubts = [(event, wrong) for event in events for wrong in event[3:] if 0 <= wrong <= 1]
         self.rejected = False
 
+    def allow(self, tolerance: float) -> None:
+        """Let each chance be this much further off. The chances that must be ruled out move away with it."""
+        self.slack += tolerance
+        doubts, self.doubts = self.doubts, []
+        for event, wrong in doubts:
+            if wrong or event.chance < 2 * tolerance:  # Otherwise the outcome must still come at all.
+                wrong += copysign(tolerance, wrong - event.chance)
+            if 0 <= wrong <= 1:
+                self.doubts.append((event, wrong))
+
     @property
     def decided(self) -> bool:
         return self.rejected or (self.total > 0 and not self.doubts)

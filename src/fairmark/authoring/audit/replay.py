@@ -35,6 +35,8 @@ class Memory:
 class _Memoriser(Live):
     """While `learning`, it notes the program's replies. After that it has no program, only the notes."""
 
+    steers = False  # Notes are not a program that could be steered.
+
     def __init__(self, runner: Runner, files: Files, script: bool, memory: Memory, learning: bool) -> None:
         super().__init__(runner, files, script=script)
         self.memory, self.learning = memory, learning

@@ -12,13 +12,13 @@ from typing import NoReturn
 
 from fairmark.sandbox.inside import (
     cells,  # noqa: F401 - for requests.
-    draws,  # noqa: F401
     link,
     loader,
     objects,
     shims,
     variables,  # noqa: F401
 )
+from fairmark.sandbox.inside.steering import requests  # noqa: F401
 from fairmark.sandbox.wire.encode import Encoder
 from fairmark.sandbox.wire.frames import Frames
 from fairmark.sandbox.wire.kind import MAX_BYTES, TooLarge
