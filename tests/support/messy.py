@@ -208,15 +208,15 @@ VALUES = {
 
 SYNTAX = {
     "missing_colon": toy(
-        "x = 1\ndef double(x)\n    return 2 * x\n",
-        "",
-        EVERYTHING,
+        "x = 1\ndef countWords(x)\n    return {}\n" + GOOD.replace("countWords", "other"),
+        "so countWords was left out",
+        {"test_counts"},
         "raised",
-        ("toy.py line 2", "    def double(x)\n                 ^", "colon"),
+        ("toy.py line 2", "    def countWords(x)\n                     ^", "colon"),
     ),
-    "python_2": toy(f"{GOOD}print 'done'\n", "", EVERYTHING, "raised", (f"line {AFTER}", "Python 2")),
+    "python_2": toy(f"{GOOD}print 'done'\n", "This is Python 2"),
     "python_2_except": toy("try: 1\nexcept KeyError, e: print e", "", EVERYTHING, "raised", ("Python 2",)),
-    "undeclared_latin_1": toy(f"{GOOD}x = 'é'".encode("latin-1"), "", EVERYTHING, "raised", ("UTF-8",)),
+    "undeclared_latin_1": toy(f"{GOOD}x = 'é'".encode("latin-1"), "UTF-8"),
     "in_another_file": Row({"toy.py": GOOD, "scratch.py": "def ("}),
     "in_one_of_two_files": Row(
         {"a.py": GOOD.replace("def countWords", "def other"), "b.py": "def countWords(text)\n    pass"},

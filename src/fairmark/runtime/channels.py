@@ -132,8 +132,8 @@ class Live:
         match reply:
             case Undefined() | Raised(error="NotImplementedError"):
                 return Unavailable(self.what_is_missing(reply), "missing")
-            case Raised(error, text, file, line, statement):
-                where, origin = self.runner.code_line(file, line), self.runner.why_unbound(statement)
+            case Raised(error, text, file, line):
+                where, origin = self.runner.code_line(file, line), self.runner.cause_of(reply)
                 trouble = Trouble("exception", what_it_did(error, text), printable(error[:80]), where, origin)
                 trouble.callers = self.runner.code_lines(reply.callers)
                 return Failure(verdict="raised", evidence=error_text(error, text), trouble=trouble)

@@ -24,6 +24,8 @@ from fairmark.sandbox.wire.messages import (
     Loading,
     News,
     Printed,
+    Raised,
+    Redirected,
     Reply,
     Request,
     Skipped,
@@ -35,6 +37,7 @@ from fairmark.sandbox.wire.messages import (
 from fairmark.submission.cells.work import Work
 from fairmark.submission.package import Package
 from fairmark.submission.source import Source
+from fairmark.submission.syntax import python_2_advice
 
 IMPORT_SECONDS = 60
 LOAD_SECONDS_IN_ALL = 300  # For each submission, over all its sandboxes.
@@ -65,6 +68,7 @@ class Runner:
         self.launcher, self.package, self.settings = launcher, package, settings
         self.skips: dict[int, str] = {}  # Statement: what it did when the file was loaded.
         self.remarks: dict[int, str] = {}  # Statement: what the student is told of it.
+        self.redirections: dict[str, str] = {}  # File or folder: the note on a path to it.
         self.cut: set[int] = set()
         self.cuts = 0
         # From the first hidden check on, what the code does could spell out that check's inputs.
@@ -79,7 +83,7 @@ class Runner:
     @property
     def notes(self) -> list[str]:
         notes = [f"{self.package.statements[at].place} {what}." for at, what in sorted(self.remarks.items())]
-        notes = list(dict.fromkeys([*self.package.notes, *notes]))
+        notes = list(dict.fromkeys([*self.package.notes, *self.redirections.values(), *notes]))
         more = [f"{len(notes) - MAX_NOTES:,} more notes were left out."] if len(notes) > MAX_NOTES else []
         return [shorten(note, 600) for note in notes[:MAX_NOTES]] + more
 
@@ -90,7 +94,11 @@ class Runner:
         # A statement that hung for want of input may be the very program, when the file is run as one.
         skipped = set() if script else self.cut
         sandbox = self.launcher.start(files, links)
-        sandbox.begin(pickled_call(operations.furnish, self.package.modules, self.package.spellings, skipped))
+        sandbox.begin(
+            pickled_call(
+                operations.furnish, self.package.modules, self.package.spellings, skipped, self.package.data
+            )
+        )
         return Box(sandbox)
 
     def load(self, box: Box, source: Source) -> None:
@@ -119,6 +127,9 @@ class Runner:
         return reply
 
     def skip(self, statement: int, what: str) -> None:
+        if self.package.statements[statement].kind == "unreadable":  # The package has a note on it.
+            self.skips[statement] = "has a syntax error"
+            return
         self.machine_fault = self.machine_fault or self.full_disk(what)
         label = self.package.statements[statement].code.co_filename
         if any(label in work.quiet_labels for work in self.package.works.values()):
@@ -161,6 +172,9 @@ class Runner:
         if isinstance(news, StoppedAt):
             box.stopped_at = news
             return
+        if isinstance(news, Redirected):
+            self.note_redirection(news)
+            return
         at, statements = news.statement, self.package.statements
         if not (-1 if isinstance(news, Loading) else 0) <= at < len(statements):
             raise Garbled("it names no statement")
@@ -177,6 +191,25 @@ class Runner:
                 allowed = max(IMPORT_SECONDS * is_import, box.seconds_each)
                 budget.seconds, budget.waited = min(budget.spent + allowed, box.seconds_in_all), 0
 
+    def note_redirection(self, news: Redirected) -> None:
+        line = self.code_line(news.file, news.line)
+        is_known = any(f"{name}/".startswith(f"{news.name}/") for name in self.package.data)
+        if line and is_known and not self.in_hidden_checks:
+            self.redirections.setdefault(
+                news.name,
+                f"{line.label} line {line.line} reads {news.name} by a path that does not work here, so the "
+                f"copy beside your code was read. The path {news.name!r} works everywhere.",
+            )
+
+    def cause_of(self, raised: Raised) -> str:
+        """What lies behind an exception, where that is known."""
+        called = raised.text.partition("() ")[0] if raised.error == "TypeError" else ""
+        return (
+            self.why_unbound(raised.statement)
+            or self.package.mismatches.get(called)
+            or python_2_advice(raised.error, raised.text)
+        )
+
     def code_line(self, label: str, line: int) -> CodeLine | None:
         """A place in the student's code, quoted from our copy of it."""
         text = self.package.line(label, line)
@@ -191,7 +224,11 @@ class Runner:
         if statement not in self.skips:
             return ""
         place = self.package.statements[statement].place
-        return printable(f"That name comes from {place}, which {self.skips[statement]}.")
+        error, _, text = self.skips[statement].removeprefix("raised ").partition(": ")
+        origin = (
+            f"That name comes from {place}, which {self.skips[statement]}. {python_2_advice(error, text)}"
+        )
+        return printable(origin.strip())
 
     def full_disk(self, error: str) -> str:
         """The complaint to make if the disk that holds the sandboxes may be why the code failed with `error`.

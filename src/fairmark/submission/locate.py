@@ -70,8 +70,10 @@ class Locator:
 
     def source(self, path: str) -> Source:
         if path not in self.sources:
-            self.sources[path] = Source(path, self.files[path])
-            self.parsed += sum(map(len, self.sources[path].texts.values()))
+            name = path.rpartition("/")[2]
+            is_taken = name == "__init__.py" or any(other.label == name for other in self.sources.values())
+            self.sources[path] = Source(path, self.files[path], path if is_taken else name)
+            self.parsed += self.sources[path].size
         return self.sources[path]
 
     def locate(self) -> Found:
@@ -146,8 +148,10 @@ class Locator:
         """Of the files with this name written, those that another has gone beyond are earlier copies."""
         ranks = {path: self.rank(path, starter) for path in work}
         ranked = sorted(work, key=ranks.__getitem__)
-        sound = [places for path, places in work.items() if not self.source(path).error]
-        latest = [path for path in ranked if not any(work[path].keys() < other.keys() for other in sound)]
+        sound = [
+            {name for name, place in places.items() if _readable(place) is place} for places in work.values()
+        ]
+        latest = [path for path in ranked if not any(work[path].keys() < other for other in sound)]
         best = [work[path][name] for path in latest if ranks[path] == ranks[latest[0]]]
         if len(best) > 1 and len({_dump(place) for place in best}) > 1:
             files = " and ".join(place.source.path for place in best[:5])

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -10,6 +10,11 @@ from typing import Any
 _WRAPPERS = ("time", "timeit", "capture", "prun")
 _MAGIC = re.compile(r"(?:^|\\n)[ \t]{0,99}[%!?,;/]|= *[%!]|\?$", re.MULTILINE)
 _FILE = re.compile(r"""(?P<append>-a +|--append +)?['"]?(?:\./)?(?P<path>(?:\w[\w.-]*/)*\w[\w.-]*)['"]?\s*""")
+# Alone in a cell, these need no % before them.
+_BARE_MAGIC = re.compile(
+    r"\s*(?:pip|conda|cd|ls|cat|mkdir|matplotlib|load_ext) +[\w./~'\"-][^\n=]*(?:==.*)?\s*"
+)
+_PYLAB = "import numpy, matplotlib, numpy as np, matplotlib.pyplot as plt; from pylab import *"
 MAX_REREAD = 10_000_000  # Characters.
 
 
@@ -20,10 +25,12 @@ def read_notebook(data: bytes) -> Any:
     return nbformat.convert(nbformat.reader.reads(data), 4)  # type: ignore[no-untyped-call]
 
 
-def code_cells(data: bytes) -> list[tuple[int, str]]:
-    """Each code cell's position among all cells, from 1, and its text."""
-    cells = enumerate(read_notebook(data).cells, 1)
-    return [(number, "".join(cell.source)) for number, cell in cells if cell.cell_type == "code"]
+def code_cells(data: bytes) -> Iterator[tuple[int, str, int | None]]:
+    """Each code cell's position among all cells, from 1, its text, and its execution count."""
+    for number, cell in enumerate(read_notebook(data).cells, 1):
+        if cell.cell_type == "code":
+            count = cell.get("execution_count")
+            yield number, "".join(cell.source), count if type(count) is int else None
 
 
 def has_too_many_magics(cells: Iterable[str]) -> bool:
@@ -35,6 +42,8 @@ def parse_cell(text: str, label: str, written: dict[str, str], skipped_lines: in
     """The cell's statements. The files that it writes with a magic are added to `written`."""
     with suppress(SyntaxError):  # Most cells are plain Python, and IPython is slow to import.
         return undo_magics(ast.parse("\n" * skipped_lines + text, label), label, written)
+    if _BARE_MAGIC.fullmatch(text):
+        return []
     from IPython.core.inputtransformer2 import TransformerManager
 
     blank = len(text) - len(text.lstrip("\n"))  # IPython drops these, which would shift line numbers.
@@ -45,6 +54,16 @@ def parse_cell(text: str, label: str, written: dict[str, str], skipped_lines: in
 def undo_magics(tree: ast.Module, label: str, written: dict[str, str]) -> list[ast.stmt]:
     _Magics(label, written).visit(tree)
     return tree.body
+
+
+def replace_colab(nodes: list[ast.stmt]) -> None:
+    """Point imports from google.colab at a stand-in. One within `try` asks whether this is Colab."""
+    pending: list[ast.AST] = list(nodes)
+    for node in pending:
+        if isinstance(node, ast.ImportFrom) and node.module in ("google.colab", "google.colab.patches"):
+            node.module = "fairmark.sandbox.inside.colab"
+        elif not isinstance(node, ast.Try | ast.expr):
+            pending += ast.iter_child_nodes(node)
 
 
 class _Magics(ast.NodeTransformer):
@@ -69,6 +88,8 @@ class _Magics(ast.NodeTransformer):
                 return self.import_all(file["path"], line, "if False: ")
             case "run_line_magic", ["run", options] if file := _FILE.fullmatch(options.removeprefix("-i ")):
                 return self.import_all(file["path"], line)
+            case "run_line_magic", ["pylab", _]:
+                return ast.increment_lineno(ast.parse(_PYLAB), line - 1).body
             case "run_line_magic", ["time", statement]:
                 with suppress(SyntaxError):
                     return parse_cell(statement, self.label, self.written, line - 1)

@@ -4,6 +4,7 @@ import ast
 import copy
 import marshal
 from collections.abc import Mapping, Sequence
+from itertools import islice
 
 from fairmark.core.course import Settings
 from fairmark.core.errors import SubmissionRefused
@@ -11,11 +12,16 @@ from fairmark.core.pickles import is_pickle
 from fairmark.submission.cells.choice import locate_notebooks
 from fairmark.submission.cells.work import Work
 from fairmark.submission.files import Submission
+from fairmark.submission.kinds import is_code
 from fairmark.submission.locate import Locator, Place
+from fairmark.submission.modules import Modules, module_name, parent
+from fairmark.submission.signatures import mismatches
 from fairmark.submission.source import Source, Statement
 from fairmark.submission.starter import Starter, starter_for
 from fairmark.submission.statements import replaced_by_values
 from fairmark.submission.unread import other_formats
+
+MAX_OWN_DATA = 200
 
 
 class Package:
@@ -26,21 +32,21 @@ class Package:
         self.works = locate_notebooks(found, submission.files, starters)  # By starter file.
         self.places, self.homes = found.places, found.homes
         homes = {file: home for file, home in found.homes.items() if isinstance(home, Source)}
-        used = [
-            *homes.values(),
-            *(place.source for place in self.places.values() if isinstance(place, Place)),
-        ]
-        self.root = f"{used[0].folder}/" if used and used[0].folder else ""
+        modules = _name_modules(locator, homes)
+        self.names, self.uses = modules.names, modules.uses
+        self.root = _root(homes, list(self.names))
 
-        self.names: dict[Source, str] = {}  # What each module is imported as.
-        self.helpers: dict[Source, list[str]] = {}  # The modules of the student's own that each imports.
-        self._name_modules(used, locator)
         self.statements: list[Statement] = []
-        self.modules = {
-            name: self._compile(source) for source, name in self.names.items() if not source.error
+        compiled = {
+            source: self._compile(source, modules.helpers[source])
+            for source in self.names
+            if not source.error
         }
-        for file, home in homes.items():  # So that `import markov` finds "markov (1).py".
-            self.modules.setdefault(file.removesuffix(".py"), self.modules[self.names[home]])
+        # By import name. A folder with no __init__.py is a package with no statements.
+        self.modules = {
+            name: (self._placed(f"{folder}/__init__.py".lstrip("/")), marshal.dumps(([], set(), [])))
+            for name, folder in modules.folders.items()
+        } | {name: compiled[source] for name, source in modules.sources.items() if source in compiled}
         self.spellings = {
             key: (self.names[place.source], place.spelling)
             for key, place in self.places.items()
@@ -48,15 +54,23 @@ class Package:
         } | {(file, ""): (self.names[home], "") for file, home in homes.items()}
 
         provided = tuple(f"{name}/" for name in settings.provides)
-        # Files beside the work come last, and so win over those of the same name elsewhere.
-        ordered = sorted(locator.files.items(), key=lambda item: item[0].startswith(self.root))
+        # Files nearer the work come later, and so win over those of the same name elsewhere.
+        ordered = sorted(locator.files.items(), key=lambda item: len(self._shared_folder(item[0])))
         self.files = {
             name: data
             for path, data in ordered
-            if not f"{(name := path.removeprefix(self.root))}/".startswith(provided)
+            if not f"{(name := self._placed(path))}/".startswith(provided)
             and not (settings.drop_pickles and is_pickle(data))
         }
-        cells = [(label, error) for source in self.names for label, error in source.errors.items()]
+        own = dict.fromkeys(name.partition("/")[0] for name in self.files if not is_code(name))
+        self.data = [*settings.provides, *islice(own, MAX_OWN_DATA)]  # What a path of the student's may mean.
+        self.mismatches = {
+            function: words
+            for starter in starters
+            for name in starter.todo
+            if isinstance(place := self.places.get((starter.file, name)), Place)
+            for function, words in mismatches(starter, name, place)
+        }
         self.unread = [*submission.unread, *found.doubts]
         self.lacks_work = bool(found.lacking or found.doubts)
         if found.lacking:
@@ -66,36 +80,31 @@ class Package:
             *self.unread,
             *submission.notes,
             *found.notes,
-            *(f"{label} was skipped: {error.partition(chr(10))[0]}" for label, error in cells),
+            *(note for source in self.names for note in source.notes),
+            *self.mismatches.values(),
         ]
         paths = {source.path for source in self.names} | _unread(locator)
         self.sources = sorted({locator.origins.get(path, path) for path in paths})
 
-    def _name_modules(self, sources: list[Source], locator: Locator) -> None:
-        """Take in these modules, and the student's own modules that they import."""
-        for source in sources:
-            if source in self.names:
-                continue
-            taken = source.stem in self.names.values() or not source.stem.isidentifier()
-            self.names[source] = f"module-{len(self.names)}" if taken else source.stem
-            self.helpers[source] = []
-            for name in source.imports:
-                paths = (
-                    f"{source.folder}/{name}{ending}".lstrip("/") for ending in (".py", ".py.txt", ".py.html")
-                )
-                path = next((path for path in paths if path in locator.files), source.path)
-                if path != source.path and locator.has_room():
-                    sources.append(locator.source(path))
-                    self.helpers[source].append(name)
+    def _shared_folder(self, path: str) -> str:
+        """The innermost folder that holds both this file and the work."""
+        folder = self.root
+        while not path.startswith(folder):
+            folder = folder[: folder.rfind("/", 0, -1) + 1]
+        return folder
 
-    def _compile(self, source: Source) -> tuple[str, bytes]:
+    def _placed(self, path: str) -> str:
+        """Where a file goes in the sandbox's folder, which stands for the work's and for each around that."""
+        return path.removeprefix(self._shared_folder(path))
+
+    def _compile(self, source: Source, helpers: list[str]) -> tuple[str, bytes]:
         numbered = enumerate(source.statements, len(self.statements))
         self.statements += source.statements
         code = [(number, each.kind, each.code, each.names, each.fallback) for number, each in numbered]
         asked = {place.spelling for place in self.places.values() if isinstance(place, Place)}
         values = replaced_by_values(source.statements) - asked
         try:
-            return source.path.removeprefix(self.root), marshal.dumps((code, values, self.helpers[source]))
+            return self._placed(source.path), marshal.dumps((code, values, helpers))
         except ValueError:
             raise SubmissionRefused(f"The code in {source.path} is nested too deeply.") from None
 
@@ -135,6 +144,30 @@ class Package:
         return next((source.line(label, number) for source in self.names if label in source.texts), "")
 
 
+def _name_modules(locator: Locator, homes: Mapping[str, Source]) -> Modules:
+    modules = Modules(locator)
+    for file, home in homes.items():
+        modules.add(home, module_name(file) if "/" in file else "")
+    for place in locator.found.places.values():
+        if isinstance(place, Place):
+            modules.add(place.source)
+    for file, home in homes.items():  # So that `import markov` finds "markov (1).py".
+        name = module_name(file)
+        if file.endswith(".py") and name not in modules.sources and name not in modules.folders:
+            modules.register(name, home)
+    modules.follow_imports()
+    return modules
+
+
+def _root(homes: Mapping[str, Source], sources: Sequence[Source]) -> str:
+    """The folder that the work is run from: the first file's own, or the one that holds its package."""
+    folder = sources[0].folder if sources else ""
+    for file in list(homes)[:1]:
+        for name in reversed(file.split("/")[:-1]):
+            folder = parent(folder) if folder.rpartition("/")[2] == name else folder
+    return folder and f"{folder}/"
+
+
 def _within(statement: Statement, line: int) -> list[ast.FunctionDef]:
     def spans(node: ast.stmt) -> bool:
         return node.lineno <= line <= (node.end_lineno or 0)
@@ -144,4 +177,4 @@ def _within(statement: Statement, line: int) -> list[ast.FunctionDef]:
 
 
 def _unread(locator: Locator) -> set[str]:
-    return {source.path for source in locator.sources.values() if source.error}
+    return {source.path for source in locator.sources.values() if source.error or source.problems}

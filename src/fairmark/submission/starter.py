@@ -1,13 +1,14 @@
 """What an assignment asks students to write, as its starter files show it."""
 
 import ast
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
 from fairmark.core.course import Assignment
 from fairmark.core.errors import GraderError
+from fairmark.core.names import folded
 from fairmark.submission.cells.cell import Cell, read_cells, write_cells
 from fairmark.submission.cells.samples import cell_programs
 from fairmark.submission.cells.starter import starter_cells
@@ -25,6 +26,8 @@ class Starter:
     variables: frozenset[str] = frozenset()  # The top-level names that are neither functions nor classes.
     is_in_kit: bool = False  # Then it lacks the variables that are answers.
     cells: tuple[Cell, ...] = ()  # If it is a notebook.
+    # The parameters of each, by its folded name. A method's is as in "model.fit".
+    parameters: dict[str, ast.arguments] = field(default_factory=dict, compare=False)
 
     @cached_property
     def questions(self) -> tuple[str, ...]:
@@ -59,9 +62,9 @@ def read_starters(assignment: Assignment) -> list[Starter]:
             continue
         text = make_stub(path)
         source = Source(file, text.encode())
-        if source.error:
-            whole = Source(file, path.read_bytes()).error
-            raise GraderError(f"In {path.parent}: {whole or f'without its solution, {source.error}'}")
+        if error := _first_error(source):
+            whole = _first_error(Source(file, path.read_bytes()))
+            raise GraderError(f"In {path.parent}: {whole or f'without its solution, {error}'}")
         defined = {name: node for name, node in source.definitions.items() if isinstance(node, Definition)}
         methods = {name: _unwritten_methods(node) for name, node in defined.items()}
         todo = {name: methods[name] for name, node in defined.items() if methods[name] or _has_gap(node)}
@@ -70,7 +73,18 @@ def read_starters(assignment: Assignment) -> list[Starter]:
             outline(part) for part in parts if isinstance(part, ast.FunctionDef) and _has_gap(part)
         )
         variables = _variables(Source(file, path.read_bytes()))
-        starters.append(Starter(file, text, tuple(defined), todo, stubs, variables, assignment.is_kit))
+        starters.append(
+            Starter(
+                file,
+                text,
+                tuple(defined),
+                todo,
+                stubs,
+                variables,
+                assignment.is_kit,
+                parameters=_parameters(defined, todo),
+            )
+        )
     return starters
 
 
@@ -106,6 +120,21 @@ def with_helpers(assignment: Assignment, starters: Sequence[Starter]) -> list[St
         names = (name for name, node in source.definitions.items() if isinstance(node, Definition))
         whole.append(replace(starter, names=tuple(names)))
     return whole
+
+
+def _first_error(source: Source) -> str:
+    return source.error or "".join(problem.explanation for problem in source.problems[:1])
+
+
+def _parameters(
+    defined: Mapping[str, ast.stmt], todo: Mapping[str, tuple[str, ...]]
+) -> dict[str, ast.arguments]:
+    found = {}
+    for name, methods in todo.items():
+        for part in getattr(defined[name], "body", []) if methods else [defined[name]]:
+            if isinstance(part, ast.FunctionDef) and (not methods or part.name in (*methods, "__init__")):
+                found[folded(f"{name}.{part.name}" if methods else name)] = part.args
+    return found
 
 
 def _unwritten_methods(node: ast.stmt) -> tuple[str, ...]:

@@ -4,6 +4,7 @@ import __future__
 
 import ast
 import builtins
+import copy
 from collections.abc import Iterator, Sequence
 from types import CodeType
 from typing import NamedTuple
@@ -25,25 +26,36 @@ class Statement(NamedTuple):
         return f"{self.code.co_filename} line {self.node.lineno}"
 
 
+def compile_nodes(nodes: list[ast.stmt], label: str, flags: int = 0) -> CodeType:
+    """As in Jupyter, `await` may stand at the top level."""
+    flags |= ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+    code: CodeType = compile(ast.Module(nodes, []), label, "exec", flags, dont_inherit=True)
+    return code
+
+
+def compile_stand_in(node: ast.stmt, names: tuple[str, ...], label: str) -> Statement:
+    return Statement("unreadable", compile_nodes([node], label), names, node)
+
+
 def compile_statement(
     node: ast.stmt, label: str, annotate: bool, rescue: bool = False
 ) -> Iterator[Statement]:
     """With `annotate`, annotations are evaluated, as Python does."""
-    if isinstance(node, ast.Import) and len(node.names) > 1:  # One missing library must not cost the others.
+    if isinstance(node, Import) and len(node.names) > 1:  # One missing name must not cost the others.
         for alias in node.names:
-            yield from compile_statement(
-                ast.copy_location(ast.Import([alias]), node), label, annotate, rescue
-            )
+            single = copy.copy(node)
+            single.names = [alias]
+            yield from compile_statement(single, label, annotate, rescue)
         return
     if isinstance(node, ast.Pass) or (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)):
         return
 
-    def compiled(flags: int) -> CodeType:
-        code: CodeType = compile(ast.Module([node], []), label, "exec", flags, dont_inherit=True)
-        return code
-
-    code = compiled(0 if annotate and not isinstance(node, ast.AnnAssign) else _UNEVALUATED)
-    fallback = compiled(_UNEVALUATED) if annotate and isinstance(node, Definition) else None
+    code = compile_nodes(
+        [node], label, 0 if annotate and not isinstance(node, ast.AnnAssign) else _UNEVALUATED
+    )
+    fallback = (
+        compile_nodes([node], label, _UNEVALUATED) if annotate and isinstance(node, Definition) else None
+    )
     yield Statement("rescue" if rescue else _kind(node), code, _bound(node), node, fallback)
     if not isinstance(node, Definition):
         for inner in _within(node):
@@ -89,14 +101,19 @@ def replaced_by_values(statements: Sequence[Statement]) -> set[str]:
     return names
 
 
-def imports_in(statements: Sequence[Statement]) -> dict[str, bool]:
-    """The modules that the code imports, and whether it does so only when a function is called."""
+def imports_in(statements: Sequence[Statement], with_members: bool = False) -> dict[str, bool]:
+    """The modules that the code imports, and whether it does so only when a function is called. A relative
+    import keeps its dots."""
     found: dict[str, bool] = {}
     pending: list[tuple[ast.AST, bool]] = [(each.node, False) for each in statements if each.kind != "rescue"]
     for node, in_function in pending:
         if isinstance(node, Import):
-            package = node.module if isinstance(node, ast.ImportFrom) else None
-            for name in [package] if package else [alias.name for alias in node.names]:
+            names = [alias.name for alias in node.names]
+            if isinstance(node, ast.ImportFrom):
+                dots, module = "." * node.level, node.module
+                members = [f"{dots}{module}.{name}" if module else dots + name for name in names]
+                names = [dots + module, *(members if with_members else ())] if module else members
+            for name in names:
                 found[name] = found.get(name, True) and in_function
         else:
             inside = in_function or isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)

@@ -85,7 +85,7 @@ def _code_under(check: Check, package: Package) -> frozenset[tuple[str, bytes]]:
             return frozenset(files.items())
         used.append(source)
     for source in used:
-        used += [other for other in package.names if other.stem in source.imports and other not in used]
+        used += [other for other in dict.fromkeys(package.uses[source]) if other not in used]
     unused = {source.path for source in package.names if source not in used}
     return frozenset(item for item in files.items() if item[0] not in unused)
 

@@ -6,6 +6,7 @@ import marshal
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cache
 from importlib.machinery import ModuleSpec
 from types import CodeType, ModuleType
 from typing import Any
@@ -15,8 +16,11 @@ from fairmark.sandbox.wire.messages import MAX_CALLERS, Loading, Printed, Raised
 
 # A statement's number, kind, code, the names that it binds, and code to try if that fails. The kinds:
 # "define" is a plain def, "import" may be slow through no fault of the student's, "run" is anything else,
-# and "rescue" is a def or import within a block, which may only add names that would otherwise not exist.
+# "rescue" is a def or import within a block, which may only add names that would otherwise not exist, and
+# "unreadable" stands in for a statement with a syntax error.
 Statement = tuple[int, str, CodeType, tuple[str, ...], CodeType | None]
+
+_AWAITS = 0x80  # inspect.CO_COROUTINE
 
 modules: dict[str, tuple[str, bytes]] = {}  # Import name: path, and what `execute` unmarshals.
 loaded: dict[str, ModuleType] = {}  # The modules that checks use, by the same names.
@@ -32,7 +36,13 @@ class Absent(Exception):
 
 class Finder:
     def find_spec(self, name: str, path: Sequence[str] | None, target: Any = None) -> ModuleSpec | None:
-        return ModuleSpec(name, self) if name in modules else None  # type: ignore[arg-type]
+        if name not in modules:
+            return None
+        spec = ModuleSpec(name, self)  # type: ignore[arg-type]
+        folder, _, file = modules[name][0].rpartition("/")
+        if file == "__init__.py":  # The second place has the provided files, however the work was handed in.
+            spec.submodule_search_locations = [home + folder, home + name.replace(".", "/")]
+        return spec
 
     def create_module(self, spec: ModuleSpec) -> None:
         return None
@@ -57,6 +67,8 @@ def prepare(name: str, namespace: dict[str, Any]) -> tuple[list[Statement], set[
     """A module's statements, and its functions that give way to a value on purpose."""
     path, data = modules[name]
     namespace["__file__"] = home + path
+    if not namespace.get("__package__") and "." in name:  # As with `python -m`.
+        namespace["__package__"] = name.rpartition(".")[0]
     statements, values, helpers = marshal.loads(data)
     for helper in helpers:  # The student's statistics.py wins, though a library has loaded Python's.
         spec = getattr(sys.modules.get(helper), "__spec__", None)
@@ -91,7 +103,7 @@ def run_statements(
                 unbound.update(dict.fromkeys(names, number))
                 raised = describe(error)
                 link.announce(Skipped(number, raised.error, raised.text))
-            if kind == "run" and not isinstance(error, SystemExit):
+            if kind in ("run", "unreadable") and not isinstance(error, SystemExit):
                 last_error = error
         else:
             if quiet and link.printed(1):
@@ -102,11 +114,22 @@ def run_statements(
 
 def _run(code: CodeType, fallback: CodeType | None, namespace: dict[str, Any]) -> None:
     try:
-        exec(code, namespace)
+        if code.co_flags & _AWAITS:
+            _event_loop().run_until_complete(eval(code, namespace))
+        else:
+            exec(code, namespace)
     except (NameError, TypeError, AttributeError):
         if fallback is None:
             raise
         exec(fallback, namespace)
+
+
+@cache
+def _event_loop() -> Any:
+    import asyncio  # Slow to import, and seldom needed.
+
+    asyncio.set_event_loop(loop := asyncio.new_event_loop())
+    return loop
 
 
 def _is_free(name: str, namespace: dict[str, Any]) -> bool:
@@ -135,4 +158,6 @@ def describe(error: BaseException) -> Raised:
     file, line = places[-1] if places else ("", 0)
     callers = [place for place in dict.fromkeys(places) if place != (file, line)]  # A recursion counts once.
     name = error.name if isinstance(error, NameError) else text if isinstance(error, Absent) else None
+    if isinstance(error, AttributeError) and isinstance(error.obj, ModuleType):
+        name = error.name if error.obj.__name__ in modules else None
     return Raised(type(error).__name__, text, file, line, unbound.get(name or "", -1), callers[:MAX_CALLERS])

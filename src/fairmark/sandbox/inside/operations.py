@@ -13,7 +13,7 @@ from typing import Any
 
 from fairmark.core.names import same_name
 from fairmark.core.pickles import is_pickle
-from fairmark.sandbox.inside import figures, link, loader, purity
+from fairmark.sandbox.inside import figures, link, loader, paths, purity
 from fairmark.sandbox.inside.changes import names_in
 from fairmark.sandbox.inside.folder import written_files
 from fairmark.sandbox.inside.objects import keep, snapshot
@@ -23,19 +23,24 @@ _places: dict[tuple[str, str], tuple[str, str]] = {}
 
 
 def furnish(
-    modules: dict[str, tuple[str, bytes]], places: dict[tuple[str, str], tuple[str, str]], skipped: set[int]
+    modules: dict[str, tuple[str, bytes]],
+    places: dict[tuple[str, str], tuple[str, str]],
+    skipped: set[int],
+    data: list[str],
 ) -> None:
     """The first request. It runs no code of the student's."""
     loader.modules.update(modules)
     loader.skipped.update(skipped)
     _places.update(places)
+    paths.furnish(data)
 
 
 def load(name: str, libraries: list[str], drop_pickles: bool) -> None:
     """Load a module, and the libraries that its functions import, whose time is not the student's."""
     before = written_files() if drop_pickles else {}
     given = _pickles(before)
-    module = sys.modules.get(name)
+    in_package = "." in name or loader.modules[name][0].endswith("__init__.py")
+    module = import_module(name) if in_package else sys.modules.get(name)
     if module is None or not getattr(module, "__file__", "").startswith(loader.home):
         module = ModuleType(name)
         sys.modules.setdefault(name, module)  # A file named like a library must not replace it.

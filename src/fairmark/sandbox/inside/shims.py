@@ -10,7 +10,7 @@ from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
 from typing import Any
 
-from fairmark.sandbox.inside import loader, threads
+from fairmark.sandbox.inside import loader, paths, threads
 
 _seed = 0
 
@@ -53,12 +53,23 @@ def _is_own(path: str) -> bool:
     return (os.path.realpath(path, strict=True) + os.sep).startswith(os.path.realpath(loader.home) + os.sep)
 
 
+def _without_widgets(notebook: ModuleType) -> None:
+    """A progress bar for Jupyter needs a browser to draw it."""
+    plain = sys.modules["tqdm.std"]
+    vars(notebook).update(
+        tqdm=plain.tqdm, tqdm_notebook=plain.tqdm, trange=plain.trange, tnrange=plain.trange
+    )
+
+
 _ADJUSTMENTS: dict[str, Callable[[ModuleType], None]] = {
     "nltk": _disable("download"),
     "matplotlib.pyplot": _disable("show", "pause", "waitforbuttonpress"),
     "multiprocessing": threads.adjust_multiprocessing,
     "concurrent.futures.process": threads.adjust_executor,
     "numpy.random": _seed_numpy,
+    "numpy.lib._datasource": paths.adjust_numpy,
+    "urllib.request": paths.adjust_urllib,
+    "tqdm.notebook": _without_widgets,
     "shutil": _disable("copymode", "copystat"),  # chmod is denied, but copying a file is not.
 }
 
@@ -84,4 +95,5 @@ def install() -> None:
     sys.meta_path.insert(1, _Finder())
     vars(builtins)["display"] = print  # Notebooks have it without an import.
     os.chmod, os.utime = _excuse(os.chmod), _excuse(os.utime)
+    paths.install()
     sys.breakpointhook = _succeed

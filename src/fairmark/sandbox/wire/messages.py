@@ -72,6 +72,14 @@ class Printed(NamedTuple):
     statement: int
 
 
+class Redirected(NamedTuple):
+    """A line asked for this file or folder by a path of the student's own."""
+
+    name: str
+    file: str
+    line: int
+
+
 class StoppedAt(NamedTuple):
     """Where the student's code was when its time ran out."""
 
@@ -80,7 +88,7 @@ class StoppedAt(NamedTuple):
 
 
 Reply = Returned | Raised | Undefined | OverLimit | Unsendable
-News = Loading | Skipped | Printed | StoppedAt
+News = Loading | Skipped | Printed | Redirected | StoppedAt
 NEWS = get_args(News)
 
 _TYPES = {kind.__name__.encode(): kind for kind in get_args(Reply | News)}

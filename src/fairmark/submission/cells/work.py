@@ -51,9 +51,9 @@ class Work:
 
     @cached_property
     def source(self) -> Source:
-        """The code as it is run. With no execution counts, that is from top to bottom."""
+        """The code as it is run. That is from top to bottom, whatever its execution counts."""
         cells = [Cell(cell.kind, self._code(at)) for at, cell in enumerate(self.cells)]
-        source = Source(self.path, write_cells(cells).encode())
+        source = Source(self.path, write_cells(cells).encode(), in_page_order=True)
         source.stem = ""  # It is no module, so pandas.ipynb does not take the place of pandas.
         return source
 
