@@ -52,7 +52,9 @@ def test_the_class_is_varied_and_the_demo_can_be_repeated(fairmark, guide):
     expected = {"03": "10.8", "05": "12", "07": "0", "08": "5", "09": "12", "10": ""}
     assert {student: scores[f"sample-{student}"] for student in expected} == expected
 
-    regraded, exported = run_all(fairmark, re.findall(r"^    fairmark (.*)", said, re.MULTILINE), toy)
+    mark, *commands = re.findall(r"^    fairmark (.*)", said, re.MULTILINE)
+    assert mark == "mark fairmark-demo"
+    regraded, exported = run_all(fairmark, commands, toy)
     assert "; 0 graded now" in regraded
     assert "Wrote 22 grades" in exported
 

@@ -11,12 +11,15 @@ from datetime import UTC, datetime, timedelta
 from itertools import cycle, islice
 from pathlib import Path
 
-from fairmark.core.course import Assignment
+from fairmark.authoring.build import build
+from fairmark.authoring.shipping import TEMPLATES, write_text
+from fairmark.core.course import Assignment, Course
 from fairmark.core.files import write_atomically
 from fairmark.core.text import number
 from fairmark.gradebook.late import LatePolicy
 from fairmark.gradebook.marks import MARKS
 from fairmark.gradebook.roster import Roster
+from fairmark.grading.provenance import files_in
 from fairmark.platforms.sheet import Row, Sheet, read_sheet
 from fairmark.submission.samples import (
     correct_samples,
@@ -28,6 +31,7 @@ from fairmark.submission.samples import (
 
 POLICY = LatePolicy(deadline=datetime(2031, 3, 4, 23, 59, tzinfo=UTC), zone="UTC", percent=10)
 SIZE = 25
+PRACTICE = "screening"
 HOURS_LATE = {3: 9, 9: 30}  # By the student's number.
 EXTENDED, RESUBMITTED, UNMARKED = 9, 4, (6, 12)
 
@@ -42,7 +46,11 @@ def sample_id(student: int) -> str:
 def download(assignment: Assignment) -> Files:
     """The class's files, by the names that Blackboard gives them."""
     files = {"rubric.pdf": b"%PDF-1.4\n"}  # A stray file.
+    answers = _written_answers(assignment)
     for student, work in enumerate(islice(_hand_ins(assignment), SIZE), 1):
+        if work and answers:
+            name, data = answers[student % len(answers)]
+            work = work | {name: data}
         when = POLICY.deadline + timedelta(hours=HOURS_LATE.get(student, -student), minutes=-student)
         files |= _attempt(assignment, student, when, work)
         if student == RESUBMITTED:
@@ -74,6 +82,21 @@ def enter_marks(folder: Path, roster: Roster) -> None:
             row[headings.index("extension")] = "2 days"
             row[headings.index("comment")] = "You had an extension, so there is no late penalty."
     write_atomically(folder / MARKS, sheet.to_bytes())
+
+
+def write_practice_course(root: Path) -> Assignment:
+    """A course of one small assignment, for trying out marking where the real one has nothing to mark."""
+    templates = TEMPLATES / "practice"
+    for source in files_in([templates]):
+        inner = source.relative_to(templates).with_suffix("").as_posix()
+        write_text(root / inner.replace("/", f"/{PRACTICE}/", 1), source.read_text(encoding="utf-8"))
+    build(Course(root).assignment(PRACTICE))
+    return Course(root).assignment(PRACTICE)
+
+
+def _written_answers(assignment: Assignment) -> list[tuple[str, bytes]]:
+    """The name and content of the file in each folder under `answers`, among the samples."""
+    return [(path.name, path.read_bytes()) for path in sorted(assignment.fixtures.glob("answers/*/*.*"))]
 
 
 def _hand_ins(assignment: Assignment) -> Iterator[Files]:

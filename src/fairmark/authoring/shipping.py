@@ -16,6 +16,7 @@ from fairmark.grading.provenance import files_in
 
 PACKAGE = Path(__file__).resolve().parent.parent
 TEMPLATES = PACKAGE / "authoring" / "templates"
+MARKING_LIBRARIES = ("flask", "mammoth", "nh3", "pypdfium2", "waitress", "werkzeug")
 
 
 def require_solutions(assignment: Assignment) -> None:
@@ -57,12 +58,14 @@ def ship_engine(assignment: Assignment, sources: Iterable[str], folder: Path) ->
 
 
 def _is_engine(path: Path) -> bool:
-    return not any(map(path.is_relative_to, (PACKAGE / "_course", PACKAGE / "__pycache__", TEMPLATES)))
+    left_out = (PACKAGE / "_course", PACKAGE / "__pycache__", PACKAGE / "marking", TEMPLATES)
+    return not any(map(path.is_relative_to, left_out))
 
 
 def _requirements(assignment: Assignment, sources: Iterable[str]) -> list[Requirement]:
     own = map(Requirement, metadata.requires("fairmark") or ())
     found = {canonicalize_name(each.name): each for each in own if "extra ==" not in str(each.marker)}
+    found = {name: each for name, each in found.items() if name not in MARKING_LIBRARIES}
     modules = {*assignment.settings.libraries, *(name for source in sources for name in _imports(source))}
     libraries = {module.partition(".")[0] for module in modules} - sys.stdlib_module_names - {"fairmark"}
     distributions = metadata.packages_distributions()

@@ -21,6 +21,7 @@ COMMANDS = {
     "list": "Show the course's assignments.",
     "check": "Check one submission: a folder, a file or a zip.",
     "grade": "Grade a class: a folder of folders, or a platform's download.",
+    "mark": "Mark a graded class in the browser.",
     "export": "Write the final grades in the form that a platform imports.",
     "demo": "Grade a sample class, and say where its report is.",
     "new": "Start an assignment, and a course if there is none.",

@@ -8,7 +8,7 @@ from pathlib import Path
 from fairmark.core.errors import FairmarkError
 from fairmark.core.text import exact, number, plural
 from fairmark.gradebook.mark_history import read_history
-from fairmark.gradebook.remarks import Comment, Item, Remarks
+from fairmark.gradebook.remarks import Item, Remarks
 from fairmark.gradebook.roster import OVERRIDE, Roster, Standing
 from fairmark.gradebook.rubric import Rubric, rubric_of, unfollowed_changes
 from fairmark.gradebook.store import STORE, Stored, StoredMark, transaction
@@ -87,10 +87,15 @@ def mark_of(entry: StoredMark, rubric: Rubric | None, limit: float) -> Mark | No
     """The mark that an entry amounts to. It has none if it holds only comments."""
     if entry.is_excused:
         return Mark(None, entry.work)
-    if rubric and (items := [item.points for item in rubric.items if item.id in entry.items]):
-        total = sum(map(exact, (limit * rubric.counts_down, *items, entry.adjustment)), Decimal(0))
-        return Mark(max(Decimal(0), min(total, exact(limit))), entry.work)
+    if rubric and entry.items:
+        return Mark(max(Decimal(0), min(total_of(entry, rubric, limit), exact(limit))), entry.work)
     return None if entry.points is None else Mark(exact(entry.points), entry.work)
+
+
+def total_of(entry: StoredMark, rubric: Rubric, limit: float) -> Decimal:
+    """What the items and the adjustment come to, which may be below 0 or above the limit."""
+    items = (item.points for item in rubric.items if item.id in entry.items)
+    return sum(map(exact, (limit * rubric.counts_down, *items, entry.adjustment)), Decimal(0))
 
 
 def _add_mark(own: StudentMarks, question: str, mark: Mark, overrules: str, standing: Standing) -> bool:
@@ -113,8 +118,8 @@ def _add_remarks(
     if question == OVERRIDE:
         own.comment = "\n\n".join(filter(None, [own.comment, *(comment.text for comment in comments)]))
         own.released, comments = entry.released, ()
-    if entry.work != standing.work:  # Their lines may say something else now.
-        comments = tuple(Comment(each.text, each.file, quote=each.quote) for each in comments)
+    if entry.work != standing.work:
+        comments = tuple(each.unpinned() for each in comments)
     items = tuple(
         Item(each.text, each.points) for each in (rubric.items if rubric else ()) if each.id in entry.items
     )

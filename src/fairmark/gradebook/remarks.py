@@ -18,6 +18,10 @@ class Comment(msgspec.Struct, frozen=True, omit_defaults=True):
     page: int = 0  # In a PDF.
     quote: str = ""  # What the line said. It outlasts `line`, which is 0 once the work has changed.
 
+    def unpinned(self) -> "Comment":
+        """For work whose lines may say something else."""
+        return Comment(self.text, self.file, quote=self.quote)
+
 
 class Remarks(msgspec.Struct, frozen=True, omit_defaults=True):
     items: tuple[Item, ...] = ()

@@ -94,27 +94,39 @@ class Store:
         stored.version = self.version()
         rows = self._run("SELECT question, student, value FROM entries WHERE action > ?", [since.version])
         for question, student, value in rows:
-            if student == RUBRIC:
-                stored.rubrics[question] = msgspec.json.decode(value, type=Rubric)
-            elif value is None:
-                stored.marks.get(question, {}).pop(student, None)
-            else:
-                stored.marks.setdefault(question, {})[student] = msgspec.json.decode(value, type=StoredMark)
+            match _decode(student, value):
+                case Rubric() as rubric:
+                    stored.rubrics[question] = rubric
+                case StoredMark() as mark:
+                    stored.marks.setdefault(question, {})[student] = mark
+                case None:
+                    stored.marks.get(question, {}).pop(student, None)
         return stored
 
     def last_change(self, question: str, student: str) -> Action | None:
         where = "id = (SELECT action FROM entries WHERE question = ? AND student = ?)"
         return next(iter(self._actions(where, question, student)), None)
 
-    def last_to_undo(self, marker: str) -> Action | None:
-        return next(iter(self._actions("marker = ? AND can_undo", marker)), None)
+    def last_to_undo(self, marker: str, question: str) -> Action | None:
+        return next(iter(self._actions("marker = ? AND question = ? AND can_undo", marker, question)), None)
+
+    def changed_since(self, version: int) -> list[tuple[str, str]]:
+        """Each question and student whose value is newer."""
+        return self._run("SELECT question, student FROM entries WHERE action > ?", [version]).fetchall()
 
     def history(self, student: str | None, before: int | None, limit: int) -> list[Action]:
         """The latest actions first: everyone's, or those that touched the student or a rubric."""
         where = "(?1 IS NULL OR id IN (SELECT action FROM changes WHERE student IN (?1, ?2)))"
         return self._actions(f"{where} AND (?3 IS NULL OR id < ?3)", student, RUBRIC, before, limit=limit)
 
-    def changes(self, action: int) -> list[Change]:
+    def students_of(self, action: Action) -> list[str]:
+        return [change.student for change in self._changes(action.id) if change.student != RUBRIC]
+
+    def before(self, action: Action) -> dict[str, StoredMark | Rubric | None]:
+        """The values that the action replaced."""
+        return {change.student: _decode(change.student, change.before) for change in self._changes(action.id)}
+
+    def _changes(self, action: int) -> list[Change]:
         rows = self._run(
             "SELECT student, before, after FROM changes WHERE action = ? ORDER BY rowid", [action]
         )
@@ -137,7 +149,7 @@ class Store:
         return self._act(marker, window, question, what, texts, can_undo=True)
 
     def undo(self, action: Action, marker: str, window: str) -> int:
-        texts = {change.student: change.before for change in self.changes(action.id)}
+        texts = {change.student: change.before for change in self._changes(action.id)}
         self.keep(action)
         return self._act(marker, window, action.question, f"Undid: {action.what}", texts, can_undo=False)
 
@@ -147,7 +159,7 @@ class Store:
 
     def is_overtaken(self, action: Action) -> bool:
         """Whether something that the action set has another value now."""
-        changes = self.changes(action.id)
+        changes = self._changes(action.id)
         return any(self._get(action.question, change.student) != change.after for change in changes)
 
     def _act(
@@ -195,6 +207,16 @@ def transaction(folder: Path, writes: bool = False) -> Iterator[Store]:
     except (sqlite3.Error, msgspec.DecodeError) as error:
         verb = "written" if writes else "read"
         raise FairmarkError(f"{path}, which holds the app's marks, could not be {verb}: {error}.") from None
+
+
+def _decode(student: str, text: str | None) -> StoredMark | Rubric | None:
+    if text is None:
+        return None
+    return (
+        msgspec.json.decode(text, type=Rubric)
+        if student == RUBRIC
+        else msgspec.json.decode(text, type=StoredMark)
+    )
 
 
 def _encode(value: StoredMark | Rubric | None) -> str | None:

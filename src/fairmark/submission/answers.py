@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from contextlib import suppress
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from fairmark.core.names import folded
 from fairmark.core.text import decode
@@ -83,9 +83,16 @@ def _stem(path: str) -> str:
 
 def notebook_cells(data: bytes) -> list[tuple[int, str, str]]:
     """Each cell's position from 1, its type and its text. There are none in what is not a notebook."""
+    with suppress(AttributeError, TypeError):
+        cells = enumerate(read_notebook(data).cells, 1)
+        return [(number, cell.cell_type, "".join(cell.source)) for number, cell in cells]
+    return []
+
+
+def read_notebook(data: bytes) -> Any:
+    """nbformat's node, in version 4, or None."""
     import nbformat.reader
 
     with suppress(Exception):  # nbformat raises many kinds.
-        notebook = nbformat.convert(nbformat.reader.reads(file_text(data)), 4)  # type: ignore[no-untyped-call]
-        return [(n, cell.cell_type, "".join(cell.source)) for n, cell in enumerate(notebook.cells, 1)]
-    return []
+        return nbformat.convert(nbformat.reader.reads(file_text(data)), 4)  # type: ignore[no-untyped-call]
+    return None

@@ -1,0 +1,153 @@
+// Shows answers, fetches the next ones early, and pins comments to their lines.
+import { $, isAnonymous, make } from "./common.js";
+
+const KEPT = 12;
+const GUTTER_PX = 48;
+const PINNABLE = ".listing > span, .markdown > [data-line]:not(ul, ol), .markdown li[data-line], .markdown > pre > [data-line], .page";
+
+/** Where a comment on this element goes. */
+function placeOf(element) {
+  const file = element.closest(".document").dataset.file;
+  if (element.dataset.page) return { file, page: Number(element.dataset.page) };
+  const lines = () => [...element.parentElement.querySelectorAll(":scope > span")];
+  const line = Number(element.dataset.line) || lines().indexOf(element) + 1;
+  return { file, cell: Number(element.closest(".block").dataset.cell), line };
+}
+
+export function placeInWords({ page, cell, line }) {
+  return page ? `page ${page}` : line ? `${cell ? `cell ${cell}, ` : ""}line ${line}` : "";
+}
+
+export class Reader {
+  #kept = new Map();
+  #pane = $("#answer");
+  #wanted = "";
+  #cursor = null;
+  file = "";
+
+  constructor(question, onShown, onPin) {
+    this.question = question;
+    this.onShown = onShown;
+    this.#pane.addEventListener("click", (event) => {
+      const line = event.target.closest(PINNABLE);
+      if (line && event.clientX - line.closest(".block, .page").getBoundingClientRect().left < GUTTER_PX) {
+        this.#point(line);
+        onPin(placeOf(line));
+      }
+    });
+  }
+
+  get isUnchanged() {
+    return Boolean($("[data-unchanged]", this.#pane));
+  }
+
+  #address(row, file) {
+    // `work` and `state` are there so that a copy is not used once they have changed.
+    const { id: student, work } = row;
+    return `answer?${new URLSearchParams({ question: this.question, student, file, work, state: row.state === "new_work" })}`;
+  }
+
+  #fetch(address) {
+    const entry = this.#kept.get(address) ?? {};
+    entry.loaded ??= fetch(address)
+      .then(async (response) => {
+        if (!response.ok) throw new Error(await response.text());
+        entry.html = await response.text();
+      })
+      .catch((error) => {
+        entry.problem = error.message;
+        this.#kept.delete(address);
+      });
+    this.#kept.delete(address);
+    this.#kept.set(address, entry);
+    if (this.#kept.size > KEPT) this.#kept.delete(this.#kept.keys().next().value);
+    return entry;
+  }
+
+  async prepare(rows) {
+    const wanted = this.#wanted;
+    for (const row of rows) if (wanted === this.#wanted) await this.#fetch(this.#address(row, "")).loaded;
+  }
+
+  forget() {
+    this.#kept.clear();
+  }
+
+  /** `isRefresh` leaves the answer and its scrolling as they are until the new copy has come. */
+  async show(row, file = "", isRefresh = false) {
+    const address = (this.#wanted = this.#address(row, file));
+    const entry = this.#fetch(address);
+    this.file = file;
+    if (entry.html === undefined) {
+      if (!isRefresh) this.#pane.replaceChildren(make("p", { className: "empty loading" }, "Loading\u2026"));
+      delete this.#pane.dataset.student;
+      await entry.loaded;
+      if (address !== this.#wanted) return;
+    }
+    if (entry.problem) this.#pane.replaceChildren(make("p", { className: "notice" }, entry.problem));
+    else this.#pane.innerHTML = entry.html; // The server has escaped all that the student wrote.
+    this.#pane.dataset.student = row.key;
+    if (!isRefresh) this.#pane.scrollTop = 0;
+    this.#cursor = null;
+    this.listFiles();
+    const suspect = $("[data-suspect]", this.#pane);
+    if (suspect) {
+      const [cell, line] = suspect.dataset.suspect.split(":").map(Number);
+      this.#find({ file: suspect.dataset.file, cell, line })?.classList.add("marked");
+    }
+    this.onShown();
+  }
+
+  listFiles() {
+    const files = [...($("template.files", this.#pane)?.content.children ?? [])];
+    const options = files.map((each) => new Option(isAnonymous() ? each.dataset.alias : each.value, each.value));
+    $("#files").replaceChildren(new Option("This question", ""), ...options);
+    $("#files").value = this.file;
+    $("#files").hidden = !options.length;
+  }
+
+  #find({ file, cell = 0, line = 0, page = 0 }) {
+    const within = [...this.#pane.querySelectorAll(".document")].find((each) => each.dataset.file === file);
+    if (!within || page) return within && $(`[data-page="${page}"]`, within);
+    const block = line && $(`.block[data-cell="${cell}"]`, within);
+    if (!block) return null;
+    return block.querySelectorAll(".listing > span")[line - 1] ?? [...block.querySelectorAll(PINNABLE)].findLast((each) => each.dataset.line <= line);
+  }
+
+  showComments(comments) {
+    for (const old of this.#pane.querySelectorAll(".pin")) old.remove();
+    for (const comment of [...comments].reverse()) this.#find(comment)?.after(make("div", { className: "pin", dir: "auto" }, comment.text));
+  }
+
+  get isPicking() {
+    return Boolean(this.#cursor);
+  }
+
+  /** Move the cursor by some lines. It starts at the line under suspicion, or else at the first in view. */
+  pick(step) {
+    const lines = [...this.#pane.querySelectorAll(PINNABLE)];
+    const { top } = this.#pane.getBoundingClientRect();
+    const first = () => $(".marked", this.#pane) ?? lines.find((line) => line.getBoundingClientRect().bottom > top + 8);
+    const index = Math.max(0, Math.min(lines.length - 1, lines.indexOf(this.#cursor) + step));
+    this.#point(this.#cursor ? lines[index] : first());
+    this.#cursor?.scrollIntoView({ block: "nearest" });
+  }
+
+  get picked() {
+    return placeOf(this.#cursor);
+  }
+
+  stopPicking() {
+    this.#point(null);
+  }
+
+  #point(line) {
+    this.#cursor?.classList.remove("cursor");
+    this.#cursor = line;
+    line?.classList.add("cursor");
+  }
+
+  focus() {
+    this.#pane.focus({ preventScroll: true });
+  }
+}
