@@ -160,6 +160,18 @@ def test_feedback_holds_nothing_private(out):
     assert "Is every word as likely?" in pages["s2"]
 
 
+def test_the_report_names_a_file_that_does_not_parse(toy_grader, toy_source, tmp_path):
+    broken = toy_source() + "\n\ndef helper(x)\n    return x\n"
+    results = {
+        name: toy_grader.grade(Submission({"toy.py": source.encode()}))
+        for name, source in {"broken": broken, "sound": toy_source()}.items()
+    }
+    report = (publish(tmp_path / "out", results, {}) / "report.html").read_text(encoding="utf-8")
+    listing = report.partition("A file does not parse")[2].partition("</ul>")[0]
+    assert f"toy.py line {broken.count(chr(10)) - 1} has a syntax error" in listing
+    assert "sound" not in listing
+
+
 def test_histogram_puts_boundaries_in_the_upper_bin_and_the_top_in_the_last():
     counts = [count for _, _, count in histogram([0, 0.29, 0.3, 0.9, 2.1, 2.99, 3], 3)]
     assert counts == [2, 1, 0, 1, 0, 0, 0, 1, 0, 2]
@@ -249,6 +261,8 @@ def large(tmp_path_factory):
     details["s005"] = {"flagged_late": True}
     memory = FailureDetail(call="add()", trouble=Trouble("memory", "used more than 512 MB of memory"))
     results["s000"] = result_of(add=False, verdict="limit", failures=[memory])
+    slow = FailureDetail(trouble=Trouble("time", "ran past the time limit", seconds=2, setting="SETTING"))
+    results["s002"] = result_of(add=False, verdict="limit", failures=[slow])
     results["s001"] = result_of(add=False, verdict="raised", message="lab.py line 7 has a syntax error: no.")
     for student in ("s010", "s020"):
         results[student] = result_of(add=False, behaviour="ab12", message="add(1) returned 7")
@@ -285,6 +299,7 @@ def test_attention_says_who_and_what(large, page):
     attention = page.locator("#attention").text_content()
     assert "s000 Łukasz Żak add used more than 512 MB of memory." in attention
     assert "s001 Ana Young lab.py line 7 has a syntax error: no." in attention
+    assert "add ran past the time limit of 2 s (SETTING)." in attention
     assert "s004 Abe Zed explain: It can explain." in attention
     expect(page.locator("#unexplained")).to_contain_text("add(1) returned 7")
     page.locator("#unexplained a").click()

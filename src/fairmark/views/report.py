@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from fairmark.core.result import CheckResult, Result
-from fairmark.core.text import exact_sum, plural, shorten
+from fairmark.core.text import exact_sum, number, plural, shorten
 from fairmark.gradebook.grades import STATUSES, Grade
 from fairmark.gradebook.summary import Summary
 from fairmark.views.pages import template
@@ -42,7 +42,7 @@ CONCERNS = {
     "needs_marks": "Manual marks are owed",
 }
 URGENT = ("grader_error", "refused", "held", "unconfirmed", "disputed")  # Everyone is named, with the reason.
-_UNPARSED = re.compile(r"(?m)^.*\b(?:has a syntax error|could not be read as).*")
+_UNPARSED = re.compile(r"(?m)^.*\b(?:has a syntax error|Python cannot read|is a web page or a document).*")
 
 
 @dataclass
@@ -132,14 +132,18 @@ class _Tally:
             found["flagged"] = ""
         if grade.days_late:
             found["late"] = plural(grade.days_late, "day")
-        if limited := dict.fromkeys(_limit(check) for check in checks if check.verdict == "limit"):
-            found["limit"] = " ".join(limited)
+        # After one timeout a function gets less time, so only its first names the limit.
+        if limited := {check.target: check for check in reversed(checks) if check.verdict == "limit"}:
+            found["limit"] = " ".join(map(_limit, reversed(limited.values())))
         return found
 
 
 def _limit(check: CheckResult) -> str:
-    troubles = (failure.trouble.what for failure in check.failures if failure.trouble)
-    return f"{check.target} {next(troubles, 'hit a limit')}."
+    trouble = next((failure.trouble for failure in check.failures if failure.trouble), None)
+    if not trouble:
+        return f"{check.target} hit a limit."
+    seconds = f" of {number(trouble.seconds)} s" if trouble.seconds else ""
+    return f"{check.target} {trouble.what}{seconds}" + (f" ({trouble.setting})." if trouble.setting else ".")
 
 
 def report(summary: Summary, result_of: Callable[[str], Result | None]) -> bytes:
@@ -147,8 +151,8 @@ def report(summary: Summary, result_of: Callable[[str], Result | None]) -> bytes
     tags = {grade.student.id: tally.add(grade, result_of(grade.student.stem)) for grade in summary.grades}
     unexplained = []
     groups = tally.unexplained.groups()
-    for number, alike in enumerate(groups[:MAX_GROUPS], 1):
-        group = _Group(f"u{number}", f"{alike.check.target}, group {number}", len(alike.students))
+    for rank, alike in enumerate(groups[:MAX_GROUPS], 1):
+        group = _Group(f"u{rank}", f"{alike.check.target}, group {rank}", len(alike.students))
         unexplained.append((group, alike))
         for student in alike.students:
             tags[student].append(group.tag)
@@ -176,6 +180,7 @@ def report(summary: Summary, result_of: Callable[[str], Result | None]) -> bytes
         bins=histogram(scores, top),
         concerns=[group for group in tally.concerns.values() if group.count],
         checks=checks,
+        hardest=max(checks, key=lambda target: max(group.count for group, _ in checks[target]), default=""),
         failures=[group for group in tally.failures.values() if group.count],
         mistakes=sorted(tally.mistakes.values(), key=lambda group: (-group.count, group.title)),
         boards={name: leaders(entries) for name, entries in tally.boards.items()},
