@@ -160,6 +160,14 @@ def test_feedback_holds_nothing_private(out):
     assert "Is every word as likely?" in pages["s2"]
 
 
+@pytest.mark.parametrize(("exact", "caption"), [(True, "The exact chance"), (False, "How often")])
+def test_a_chart_says_whether_it_was_computed(tmp_path, exact, caption):
+    result = result_of(add=False, exact=exact, shares=[Share("1", 0.3, 4 / 11)])
+    assert f"<caption>{caption}" in (
+        publish(tmp_path / "out", {"s1": result}, {}) / "feedback/s1.html"
+    ).read_text("utf-8")
+
+
 def test_the_report_names_a_file_that_does_not_parse(toy_grader, toy_source, tmp_path):
     broken = toy_source() + "\n\ndef helper(x)\n    return x\n"
     results = {
