@@ -106,3 +106,15 @@ def test_other_markers_are_refused(tmp_path, line):
     (tmp_path / "w.py").write_text(f"def f(x):\n    {line}\n    return 41\n")
     with pytest.raises(GraderError, match="line 2"):
         make_stub(tmp_path / "w.py")
+
+
+@pytest.mark.parametrize(
+    "comment",
+    ["# Solution", "# Solution:", "# ignore", "# HIDDEN layer size", "# SOLUTION space", "# End tests"],
+)
+def test_a_comment_in_prose_is_no_marker(tmp_path, comment):
+    solution = (
+        f"def f(x):\n    {comment}\n    # BEGIN SOLUTION\n    # SOLUTION\n    return 41\n    # END SOLUTION\n"
+    )
+    (tmp_path / "w.py").write_text(solution)
+    assert make_stub(tmp_path / "w.py") == f"def f(x):\n    {comment}\n    raise NotImplementedError\n"

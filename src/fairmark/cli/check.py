@@ -29,6 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--watch", action="store_true", help="check again on each save")
     parser.add_argument("--whole", action="store_true", help="do not cut set-up and long values short")
     parser.add_argument("--show-hidden", action="store_true", help="show why hidden checks fail")
+    parser.add_argument("--cell", type=Path, help=argparse.SUPPRESS)  # A request from a notebook's `grader`.
     parser.add_argument(
         "--no-sandbox", action="store_true", help="run the work unconfined, with access to all your files"
     )
@@ -48,6 +49,10 @@ def run(args: argparse.Namespace) -> int:
     is_own = assignment.is_kit or course.wrote(args.path)
     confine = False if args.no_sandbox else None if is_own else True
     with Grader(assignment, args.seed or 0, confine=confine, cache=user_cache()) as grader:
+        if args.cell:
+            from fairmark.cli.cell import check_from_cell
+
+            return check_from_cell(grader, args.path, args.cell)
         if not args.watch:
             return _check(grader, args)
         from fairmark.cli.watch import watch

@@ -13,6 +13,7 @@ from fairmark.core.errors import GraderError
 from fairmark.core.text import exact_sum
 from fairmark.grading.collect import Check, describe_course_error
 from fairmark.grading.records import Record, RecordedCase
+from fairmark.runtime import cells
 from fairmark.runtime.case import Case, Fault, Replay, derive
 from fairmark.runtime.channels import REFERENCE_SECONDS, Live
 from fairmark.runtime.faults import fault_of, is_fault, script
@@ -105,6 +106,12 @@ class Attempt:
         self.student.close()
         self.reference.close()
         self.quiet.__exit__(None, None, None)
+
+    def renew_changed_notebooks(self) -> None:
+        """Close the sandboxes in which a check has changed one of a notebook's objects."""
+        for live in filter(None, (self.student, self.reference.live)):
+            if live.box and live.box.work and not cells.is_unchanged(live.runner, live.box):
+                live.close()
 
     def budget(self, check: Check, record: Record) -> Budget:
         limit = check.seconds or self.context.assignment.settings.limits.seconds

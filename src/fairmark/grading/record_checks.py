@@ -37,6 +37,7 @@ def record_checks(context: Context, checks: Sequence[Check], mistakes: Sequence[
         recorders = [_CheckRecorder(context, check, reference) for check in checks]
         for recorder in recorders:
             with recorder.guarded():
+                reference.renew_changed_notebooks()
                 recorder.answer_all()
         for recorder in recorders:
             recorder.record.cell_seconds = dict(reference.runner.cell_seconds)

@@ -1,14 +1,18 @@
 """Finds what a student handed in for a check that a person marks."""
 
-from collections.abc import Collection, Mapping
+from base64 import b64decode
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from typing import Any, Literal, NamedTuple
 
 from fairmark.core.names import folded
+from fairmark.core.result import CheckResult
 from fairmark.core.text import decode
+from fairmark.submission.cells.cell import cell_of
 from fairmark.submission.kinds import is_code, may_hold_code
 
 MAX_ANSWERS = 5
+MAX_OUTPUTS = 20
 IMAGES = {"png": "image/png", "jpg": "image/jpeg", "jpeg": "image/jpeg", "gif": "image/gif"}
 
 
@@ -22,6 +26,32 @@ class Answer(NamedTuple):
     def media_type(self) -> str:
         other = "application/pdf" if self.kind == "pdf" else "application/octet-stream"
         return IMAGES[_ending(self.name)] if self.kind == "image" else other
+
+
+def answers_of(check: CheckResult, files: Mapping[str, bytes], sources: Collection[str] = ()) -> list[Answer]:
+    """The answer to a manual check: its cells, if it is a question of a notebook, else as `answers_to`."""
+    notebook = check.answer and read_notebook(files.get(check.answer.file, b""))
+    if not (check.answer and notebook):
+        return answers_to(check.target, files, sources)
+    cells, answers = notebook.cells, []
+    for number in check.answer.numbers:
+        name, cell = f"{check.answer.file} cell {number}", cell_of(cells[number - 1])
+        answers.append(Answer(name, "code" if cell.is_code else "markdown", cell.text))
+        with suppress(AttributeError, TypeError, ValueError):  # Outputs may be anything.
+            answers += _shown_by(name, cells[number - 1])
+    return answers
+
+
+def _shown_by(name: str, cell: Any) -> Iterator[Answer]:
+    """A cell's saved outputs, and the pictures that were pasted into it."""
+    bundles = [output.get("data") or {"text/plain": output.get("text")} for output in cell.get("outputs", ())]
+    for bundle in [*bundles, *cell.get("attachments", {}).values()][:MAX_OUTPUTS]:
+        if ending := next((ending for ending, kind in IMAGES.items() if kind in bundle), ""):
+            yield Answer(
+                f"{name}, as saved.{ending}", "image", data=b64decode("".join(bundle[IMAGES[ending]]))
+            )
+        elif text := "".join(bundle.get("text/plain") or ""):
+            yield Answer(f"{name}, as saved", "text", text)
 
 
 def answers_to(target: str, files: Mapping[str, bytes], sources: Collection[str] = ()) -> list[Answer]:

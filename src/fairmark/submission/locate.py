@@ -97,6 +97,7 @@ class Locator:
         places = self.locate_work(starter, named)
         used = Counter(place.source for place in places.values() if isinstance(place, Place))
         source = max(used, key=used.__getitem__) if used else self.source(named[0]) if named else None
+        source = source or self.holder_of_variables(starter)
         for name in starter.names:
             place = places.get(name) or self.defined_in(
                 [*filter(None, [source]), *map(self.source, named)], name
@@ -116,6 +117,16 @@ class Locator:
         for name, place in places.items():
             if isinstance(place, Place) and place.spelling != name:
                 self.found.notes.append(f"{place.spelling} was graded as {name}.")
+
+    def holder_of_variables(self, starter: Starter) -> Source | None:
+        """Where the answers are variables alone, the file that sets most of them."""
+        sources = map(self.source, self.searchable() if starter.variables and not starter.todo else ())
+        counts = {source: len(starter.variables & source.definitions.keys()) for source in sources}
+        best = [source for source, count in counts.items() if count and count == max(counts.values())]
+        if len(best) > 1:
+            self.found.doubts.append(f"{starter.file} may be {best[0].path} or {best[1].path}.")
+        self.found.notes += [f"{source.path} was graded in place of {starter.file}." for source in best[:1]]
+        return best[0] if best else None
 
     def locate_work(self, starter: Starter, named: list[str]) -> dict[str, Place | Absence | None]:
         paths, work = named, {path: self.work_in(path, starter, True) for path in named}

@@ -15,11 +15,11 @@ _MISSPELT = re.compile(
 _TRAILING = re.compile(r"#+ ?SOLUTION(?: NO PROMPT)?[\s#]*$", re.IGNORECASE)
 # The other marks of Otter and nbgrader, for what students must not get.
 _FOREIGN = re.compile(
-    r"(?:BEGIN|END) (?:HIDDEN TESTS?|MARK SCHEME)"
-    r"|(?i:#\W*(?:begin|end)\W+(?:prompt|ignore|tests?|test config"
-    r"|hidden\W+tests?|mark\W+scheme|question)\W*$)"
-    r"|#[#\s]*(?:SOLUTION|HIDDEN|(?:HASHED )?AUTOTEST)\b|#[#\s]*(?:SEED|IGNORE)[#\s]*$"
-    r"|(?i:^\s*#[#\s]*(?:solution(?: no prompt)?|hidden tests?|ignore)[#:\s]*$)"
+    r"(?:BEGIN|END) (?:HIDDEN TESTS?|MARK SCHEME)|#[#\s]*(?:SOLUTION:|(?:HASHED )?AUTOTEST\b)"
+    r"|#[#\s]*(?:SOLUTION|HIDDEN(?: TESTS?)?|SEED|IGNORE|(?:BEGIN|END) (?:TESTS?|QUESTION))[#:\s]*$"
+    # In small letters, only what nobody writes as a heading.
+    r"|(?i:#\W*(?:(?:begin|end)\W+(?:prompt|ignore|test config|hidden\W+tests?|mark\W+scheme)"
+    r"|solution no prompt)\W*$)"
 )
 
 

@@ -16,7 +16,7 @@ from fairmark.core.result import CheckResult, Result
 from fairmark.core.text import exact_sum
 from fairmark.gradebook.grades import Grade
 from fairmark.gradebook.roster import Roster
-from fairmark.submission.answers import Answer, answers_to, file_text, notebook_cells
+from fairmark.submission.answers import Answer, answers_of, file_text, notebook_cells
 from fairmark.submission.files import Submission
 from fairmark.views.causes import by_cause
 from fairmark.views.markup import MAX_CHARACTERS, listing
@@ -196,8 +196,8 @@ def _target(name: str, checks: tuple[_Listed, ...]) -> str:
 
 
 def _answers(rows: list[_Row], files: Mapping[str, bytes], sources: list[str]) -> list[Answer]:
-    targets = dict.fromkeys(row.check.target for row in rows if row.check.verdict == "manual")
-    return list(dict.fromkeys(answer for target in targets for answer in answers_to(target, files, sources)))
+    checks = (row.check for row in rows if row.check.verdict == "manual")
+    return list(dict.fromkeys(answer for check in checks for answer in answers_of(check, files, sources)))
 
 
 def _cells(name: str, data: bytes, marked: list[Line]) -> list[tuple[int, Markup]]:

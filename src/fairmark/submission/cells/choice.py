@@ -32,8 +32,11 @@ def locate_notebooks(
         rivals = [work for work in works if _is_named(work.path, file) or _is_copy(work)] or works
         if not rivals:
             known = {starter.file for starter in starters} | {"check.py", *notebooks, *unread}
-            scripts = [path for path in files if is_code(path) and path not in known][:3]
-            found.doubts += [f"{path} is no notebook, as {file} must be." for path in scripts]
+            others = (
+                path for path in files if is_code(path) or path.endswith(".html") or _is_named(path, file)
+            )
+            exports = [path for path in others if path not in known][:3]
+            found.doubts += [f"{path} is no notebook, as {file} must be." for path in exports]
             found.homes[file] = Absence("missing", f"{file} was not found.")
         elif (work := _choose(found, file, rivals)).source.error:
             found.doubts.append(work.source.error)
@@ -43,7 +46,7 @@ def locate_notebooks(
         is_done = file in chosen and chosen[file].additions
         found.doubts += [why for path, why in unread.items() if not is_done or _is_named(path, file)]
         if not is_done:
-            found.lacking[file] = []
+            found.lacking[file] = [file]
     found.doubts = list(dict.fromkeys(found.doubts))
     return chosen
 

@@ -168,6 +168,8 @@ def _without_answers(cell: Cell, place: str) -> str:
     for span, placeholder in reversed(gaps):
         part = slice(span.start - 1, span.stop - 1)
         lines[part] = _prompted(lines[part], prompt, placeholder)
+    if cell.is_code and any(map(prompt.fullmatch, lines)):
+        raise GraderError(f"{place}: '# STARTER:' belongs between '# BEGIN SOLUTION' and '# END SOLUTION'.")
     return "\n".join(lines)
 
 

@@ -125,6 +125,8 @@ class Work:
         after = min((at for at in self.origins if at > max(found, default=before)), default=len(self.cells))
         start = max((at for at in self.origins if at < min(found, default=after)), default=-1)
         added = {at for at in range(start + 1, after) if at not in self.origins}
+        if start >= 0 and not self.starter[self.origins[start]].questions and not self.cells[start].is_code:
+            added.add(start)  # The answer may be typed below the question, in the same cell.
         return [
             at + 1
             for at in sorted(found | added)
