@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from fairmark.api import ported
     from fairmark.api.distribution import expect_distribution
     from fairmark.api.draws import draws, new_seed
     from fairmark.api.expect import expect, expect_output, expect_score
@@ -44,6 +45,7 @@ __all__ = [
     "observe",
     "part",
     "plot_of",
+    "ported",
     "run",
     "submitted",
 ]
@@ -66,6 +68,8 @@ _MODULES = {
 
 
 def __getattr__(name: str) -> Any:
+    if name == "ported":  # The one name that is a whole module.
+        return import_module("fairmark.api.ported")
     for module, names in _MODULES.items():
         if name in names:
             return getattr(import_module(f"fairmark.{module}"), name)

@@ -3,6 +3,7 @@
 import keyword
 import re
 import sys
+from collections.abc import Iterable
 from importlib import metadata
 from pathlib import Path
 
@@ -24,7 +25,8 @@ def working_course(named: Path | None) -> Path:
     return root
 
 
-def create(root: Path, name: str, notebook: bool = False) -> list[Path]:
+def refuse_name(root: Path, name: str, also_in: Iterable[str] = ()) -> None:
+    """Raise unless the course can have a new assignment of this name."""
     module = name.replace("-", "_")
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,59}", name):
         raise FairmarkError(
@@ -33,11 +35,16 @@ def create(root: Path, name: str, notebook: bool = False) -> list[Path]:
     reserved = {*sys.stdlib_module_names, *metadata.packages_distributions(), *keyword.kwlist}
     if module.lower() in reserved | {"check", "fairmark"}:
         raise FairmarkError(f"Python or the kit has a use for the name {module}. Try {name}_lab.")
-    for folder in (*PRIVATE_FOLDERS, "stubs"):
+    for folder in (*PRIVATE_FOLDERS, "stubs", *also_in):
         # Names that differ only in case would be one folder on macOS and Windows.
         for path in (root / folder).glob("*"):
             if path.name.lower().replace("-", "_") == module.lower():
                 raise FairmarkError(f"{path} already exists, so nothing was written.")
+
+
+def create(root: Path, name: str, notebook: bool = False) -> list[Path]:
+    refuse_name(root, name)
+    module = name.replace("-", "_")
     written, templates = [], TEMPLATES / ("new_notebook" if notebook else "new")
     for source in files_in([templates]):
         inner = source.relative_to(templates).with_suffix("").as_posix()

@@ -25,6 +25,7 @@ COMMANDS = {
     "export": "Write the final grades in the form that a platform imports.",
     "demo": "Grade a sample class, and say where its report is.",
     "new": "Start an assignment, and a course if there is none.",
+    "import": "Make an assignment from an Otter or nbgrader master notebook.",
     "build": "Rebuild stubs and golden files from the solutions.",
     "audit": "Test the graders against the reference, the stub, samples and mutants.",
     "handout": "Make the students' kit: handout, stubs, data and public checks.",

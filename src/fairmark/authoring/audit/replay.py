@@ -17,7 +17,7 @@ from fairmark.runtime.channels import Live
 from fairmark.runtime.failure import Failure
 from fairmark.runtime.proxies import Program
 from fairmark.runtime.runner import Runner
-from fairmark.sandbox.inside import cells, variables
+from fairmark.sandbox.inside import cells, ported, variables
 from fairmark.sandbox.wire.messages import unpack
 from fairmark.submission.files import Submission
 from fairmark.submission.package import Package
@@ -64,10 +64,13 @@ class _Memoriser(Live):
 
 
 def _is_about_variables(message: bytes, reply: bytes) -> bool:
-    """A variable has one right value under every seed, and a kit holds it only if its author says so."""
+    """A variable has one right value under every seed, and a kit holds it only if its author says so.
+
+    Ported tests are passed over too, since they must keep the fixed inputs that their master gave them.
+    """
     module, name = islice((word for _, word, _ in pickletools.genops(message) if type(word) is str), 2)
     is_function = name == variables.read.__name__ and getattr(unpack(reply), "value", None) == []
-    return module in (variables.__name__, cells.__name__) and not is_function
+    return module in (variables.__name__, cells.__name__, ported.__name__) and not is_function
 
 
 def _digest(data: bytes) -> bytes:

@@ -1,0 +1,1 @@
+"""Turns an Otter or nbgrader master notebook into an assignment."""
