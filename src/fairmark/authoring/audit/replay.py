@@ -7,7 +7,7 @@ from itertools import islice
 
 from fairmark.authoring.audit.bench import Finding
 from fairmark.core.errors import GraderError
-from fairmark.core.text import number
+from fairmark.core.text import number, plural
 from fairmark.grading.attempt import Attempt
 from fairmark.grading.collect import Check
 from fairmark.grading.grader import Grader
@@ -30,6 +30,7 @@ class Memory:
 
     replies: dict[bytes, bytes] = field(default_factory=dict)
     files: dict[str, bytes] = field(default_factory=dict)
+    ported: set[str] = field(default_factory=set)  # The targets of public checks that were imported.
 
 
 class _Memoriser(Live):
@@ -54,6 +55,9 @@ class _Memoriser(Live):
         keys = (self.history, self.folder + call, call)
         if self.learning:
             reply = super().exchange(message, needs, case)
+            if _function_in(message)[0] == ported.__name__:
+                self.memory.ported.add(case.target)
+                return reply
             for key in () if _is_about_variables(message, reply) else keys:
                 self.memory.replies.setdefault(key, reply)
             return reply
@@ -63,14 +67,16 @@ class _Memoriser(Live):
         raise Failure("The call is not in the kit.", "raised")
 
 
-def _is_about_variables(message: bytes, reply: bytes) -> bool:
-    """A variable has one right value under every seed, and a kit holds it only if its author says so.
+def _function_in(message: bytes) -> list[str]:
+    """The module and the name of the sandbox's function that a request calls."""
+    return list(islice((word for _, word, _ in pickletools.genops(message) if type(word) is str), 2))
 
-    Ported tests are passed over too, since they must keep the fixed inputs that their master gave them.
-    """
-    module, name = islice((word for _, word, _ in pickletools.genops(message) if type(word) is str), 2)
+
+def _is_about_variables(message: bytes, reply: bytes) -> bool:
+    """A variable has one right value under every seed, and a kit holds it only if its author says so."""
+    module, name = _function_in(message)
     is_function = name == variables.read.__name__ and getattr(unpack(reply), "value", None) == []
-    return module in (variables.__name__, cells.__name__, ported.__name__) and not is_function
+    return module in (variables.__name__, cells.__name__) and not is_function
 
 
 def _digest(data: bytes) -> bytes:
@@ -112,7 +118,7 @@ def _score(grader: Grader, check: Check, package: Package, memory: Memory, learn
             return 0
 
 
-def replay_finding(earnings: dict[int, dict[str, float]]) -> Finding:
+def replay_finding(earnings: dict[int, dict[str, float]], memory: Memory) -> Finding:
     """`earnings` has what `replay` gave for each seed."""
     problems: dict[str, str] = {}
     for seed, scores in earnings.items():
@@ -122,6 +128,12 @@ def replay_finding(earnings: dict[int, dict[str, float]]) -> Finding:
         "Give each of these checks a case whose answer follows from the seed: build an input from the `seed` "
         "fixture, or let @given draw from far more values than it tries."
     )
+    untried = (
+        f"Not tried on the imported public tests of {plural(len(memory.ported), 'question')}. Their inputs "
+        "are the master's, so a notebook that repeats their answers passes them."
+    )
     return Finding(
-        "A program that replays the kit earns nothing.", [*problems.values(), advice] if problems else []
+        "A program that replays the kit earns nothing.",
+        [*problems.values(), advice] if problems else [],
+        [untried] if memory.ported else [],
     )

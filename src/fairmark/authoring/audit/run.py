@@ -82,7 +82,7 @@ def _other_seeds(assignment: Assignment, options: Options, memory: Memory | None
 
         trials = Bench(grader, options.jobs).each("Trying other seeds", trial, seeds)
     if memory:
-        yield replay_finding({seed: earned for seed, (_, earned) in zip(seeds, trials, strict=True)})
+        yield replay_finding({seed: earned for seed, (_, earned) in zip(seeds, trials, strict=True)}, memory)
     if asked:
         claim = f"The reference and correct samples pass under {plural(len(seeds), 'more seed')}."
         yield Finding(claim, [problem for problems, _ in trials for problem in problems])
