@@ -122,8 +122,8 @@ class _Tally:
         if grade.override is not None or grade.status == "excused":  # A person has ruled already.
             return found
         raised = (message(check) for check in checks if check.verdict in ("raised", "missing"))
-        if unparsed := dict.fromkeys(_UNPARSED.findall("\n".join([*notes, *raised]))):
-            found["syntax"] = " ".join(unparsed)
+        if unparsed := _UNPARSED.findall("\n".join(notes)) or _UNPARSED.findall("\n".join(raised)):
+            found["syntax"] = " ".join(dict.fromkeys(unparsed))
         if grade.automatic == 0 and checks and grade.status != "held":
             found["zero"] = checks[0].message.partition("\n")[0]
         if any(self.scores.get(mate, grade.automatic) != grade.automatic for mate in student.group):
