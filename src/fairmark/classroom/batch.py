@@ -7,9 +7,12 @@ from functools import partial
 from pathlib import Path
 
 from fairmark.classroom.folder import Outline, OutputFolder, open_folder
+from fairmark.classroom.repairs import collect_searches, search_here, unsearched
 from fairmark.classroom.run import Outcomes, Run, is_full
 from fairmark.core.course import Assignment
 from fairmark.core.errors import FairmarkError
+from fairmark.core.files import write_atomically
+from fairmark.core.text import plural
 from fairmark.gradebook.late import LatePolicy
 from fairmark.gradebook.roster import ROSTER, Check, ManualCheck, Roster, read_roster
 from fairmark.gradebook.summary import Summary
@@ -19,6 +22,7 @@ from fairmark.grading.portable import pack
 from fairmark.platforms.download import read_download
 from fairmark.views.pages import template
 from fairmark.views.progress import Progress
+from fairmark.views.report import report
 
 RESUME = "The same command goes on from here."
 
@@ -30,6 +34,8 @@ class Options:
     confine: bool | None = True
     cluster: str | None = None
     drop_absent: bool = False
+    repairs: bool = True
+    show: Callable[[Summary], None] = lambda summary: None  # Called as soon as the grades are written.
     late: Callable[[LatePolicy | None], LatePolicy | None] = lambda previous: previous
 
 
@@ -113,7 +119,7 @@ def _grade_class(
         if options.cluster is None:
             outcomes = _on_this_machine(run, pending, grader, options.jobs)
         else:
-            outcomes = _on_cluster(run, pending, grader, options.cluster, options.confine, progress)
+            outcomes = _on_cluster(run, pending, grader, options, progress)
         try:
             run.collect(outcomes, progress.advance)
         except (KeyboardInterrupt, FairmarkError, OSError) as error:
@@ -122,7 +128,32 @@ def _grade_class(
             if isinstance(error, KeyboardInterrupt):
                 progress.say(f"{run.graded:,} of {len(pending):,} were graded. {RESUME}")
             raise
-    return run.finish()
+    summary = run.finish()
+    progress.end_stage()
+    options.show(summary)
+    if options.repairs and (waiting := unsearched(run)):
+        if known is not None and not pending:
+            prepare()
+        _search(run, waiting, grader, options, progress)
+        write_atomically(folder.report, report(summary, folder.result))
+    return summary
+
+
+def _search(run: Run, waiting: list[int], grader: Grader, options: Options, progress: Progress) -> None:
+    progress.say(
+        f"Now looking for lines and repairs in {plural(len(waiting), 'program')}. No score will change."
+    )
+    progress.stage("Searching", len(waiting))
+    if options.cluster is None:
+        outcomes = search_here(run, waiting, grader, options.jobs or available_cores())
+    else:
+        outcomes = _on_cluster(run, waiting, grader, options, progress, searches=True)
+    try:
+        for problem in collect_searches(run, outcomes, progress.advance):
+            progress.say(problem)
+    except KeyboardInterrupt:
+        progress.say(f"The grades are complete; the search is not. {RESUME}")
+        raise
 
 
 def _on_this_machine(run: Run, pending: list[int], grader: Grader, jobs: int | None) -> Outcomes:
@@ -131,14 +162,13 @@ def _on_this_machine(run: Run, pending: list[int], grader: Grader, jobs: int | N
 
 
 def _on_cluster(
-    run: Run, pending: list[int], grader: Grader, address: str, confine: bool | None, progress: Progress
+    run: Run, pending: list[int], grader: Grader, options: Options, progress: Progress, searches: bool = False
 ) -> Outcomes:
     from fairmark.classroom.cluster.client import on_cluster
     from fairmark.classroom.cluster.worker import Job
 
-    return on_cluster(
-        run, pending, address, Job(pack(grader), grader.provenance.of(grader.seed), confine), progress.say
-    )
+    job = Job(pack(grader), grader.provenance.of(grader.seed), options.confine, searches)
+    return on_cluster(run, pending, options.cluster or "", job, progress.say)
 
 
 def _previous_roster(folder: OutputFolder) -> Roster | None:

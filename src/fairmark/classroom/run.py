@@ -21,6 +21,7 @@ from fairmark.gradebook.roster import ROSTER, Roster, Standing, judged, stored_r
 from fairmark.gradebook.summary import Summary
 from fairmark.gradebook.table import write_grades_csv
 from fairmark.platforms.entries import Download, Student
+from fairmark.runtime.case import derive
 from fairmark.submission.files import Submission
 from fairmark.views.feedback import Feedback
 from fairmark.views.report import report
@@ -32,6 +33,7 @@ class Outcome:
 
     standing: Standing
     problem: str = ""  # Why there is no result.
+    unsearched: int = 0  # While its lines are not found: a number shared by programs that fail alike.
 
 
 # What an executor yields, in any order: each student's index, with their outcome or what was raised.
@@ -131,6 +133,9 @@ class Run:
         result = self.folder.keep_result(student.stem, result)
         return self.show(index, Outcome(judged(student, result)), result, submission)
 
+    def stored(self, index: int) -> Result | None:
+        return self.folder.result(self.download.entries[index].student.stem)
+
     def read(self, index: int) -> Submission | Outcome:
         entry = self.download.entries[index]
         if not entry.student.has_files:
@@ -191,6 +196,9 @@ class Run:
         stem, refusal = grade.student.stem, outcome.problem if outcome.standing.refused else ""
         if page := self.feedback.renew(self.folder.page(stem), grade, result, submission, refusal):
             self.folder.keep_page(stem, page)
+        if result and result.needs_search:
+            failures = [(check.id, check.behaviour) for check in result.checks if check.is_mendable]
+            return Outcome(outcome.standing, outcome.problem, derive(failures))
         return outcome
 
     def _copy_work(self, submission: Submission, result: Result, is_new: bool) -> None:

@@ -10,12 +10,14 @@ from fairmark.core.text import printable
 from fairmark.grading.cache import user_cache
 from fairmark.grading.collect import Check
 from fairmark.grading.grader import Grader
+from fairmark.grading.repair.finder import Finder
 from fairmark.submission.files import read_submission
 from fairmark.submission.kinds import is_code
 from fairmark.views.terminal import Terminal
 from fairmark.views.wording import worded
 
 QUIET_RECORDING = 10  # So few checks are recorded too quickly to mention.
+SEARCH_SECONDS = 1.7  # For lines and traces. Ending a sandbox that is busy takes a little more.
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,7 +30,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--watch", action="store_true", help="check again on each save")
     parser.add_argument("--whole", action="store_true", help="do not cut set-up and long values short")
-    parser.add_argument("--show-hidden", action="store_true", help="show why hidden checks fail")
+    parser.add_argument(
+        "--show-hidden", action="store_true", help="show why hidden checks fail, and any repairs"
+    )
     parser.add_argument("--cell", type=Path, help=argparse.SUPPRESS)  # A request from a notebook's `grader`.
     parser.add_argument(
         "--no-sandbox", action="store_true", help="run the work unconfined, with access to all your files"
@@ -81,6 +85,8 @@ def _check(grader: Grader, args: argparse.Namespace) -> int:
     order = [check.id for check in filter(selected, grader.checks)]
     terminal = Terminal(order, args.show_hidden, args.whole, for_staff=not grader.assignment.is_kit)
     result = grader.grade(submission, selected, terminal.report)
+    if result.needs_search:
+        Finder(grader).add_lines(submission, result, SEARCH_SECONDS)
     terminal.summary(result)
     if args.json:
         args.json.parent.mkdir(parents=True, exist_ok=True)

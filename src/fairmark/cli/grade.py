@@ -36,6 +36,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="drop from DIR's class whoever is not in SUBMISSIONS (default: they keep their grades)",
     )
+    parser.add_argument(
+        "--no-repairs", action="store_true", help="stop at the grades, and look for no lines or repairs"
+    )
     late.add_arguments(parser)
 
 
@@ -53,8 +56,8 @@ def run(args: argparse.Namespace) -> int:
         confine=not args.no_sandbox,
         cluster=args.cluster,
         drop_absent=args.drop_absent,
+        repairs=not args.no_repairs,
+        show=lambda summary: print(describe(summary, args.out), flush=True),
         late=lambda previous: late.policy_from(args, previous),
     )
-    summary = grade_class(assignment, args.submissions, args.out, options)
-    print(describe(summary, args.out))
-    return summary.exit_status
+    return grade_class(assignment, args.submissions, args.out, options).exit_status

@@ -46,6 +46,7 @@ class Step(msgspec.Struct, omit_defaults=True):
     where: CodeLine
     changed: list[tuple[str, str]] = []  # Each variable that it changed, with the new value as Python.
     skipped: int = 0  # How many steps are left out before this one.
+    is_cut: bool = False  # The call went on for too long to follow any further.
 
 
 class Trouble(msgspec.Struct, omit_defaults=True):
@@ -116,6 +117,11 @@ class CheckResult(msgspec.Struct, kw_only=True):
     repair_points: float = 0  # What this check would gain by it. For staff only.
     trace: list[Step] = []  # Of the failing call, if there is no line to show the student.
 
+    @property
+    def is_mendable(self) -> bool:
+        """Whether there is code that fails, so that an edit of it might pass."""
+        return self.verdict in ("wrong", "raised", "limit") and bool(self.failures)
+
 
 class Result(msgspec.Struct, kw_only=True):
     format: int = FORMAT
@@ -135,6 +141,10 @@ class Result(msgspec.Struct, kw_only=True):
     @property
     def has_grader_error(self) -> bool:
         return any(check.verdict == "grader_error" for check in self.checks)
+
+    @property
+    def needs_search(self) -> bool:
+        return not self.searched and any(check.is_mendable for check in self.checks)
 
     @property
     def has_unread_work(self) -> bool:

@@ -26,7 +26,9 @@ def by_cause(checks: Iterable[CheckResult]) -> list[Cause]:
     causes: list[Cause] = []
     by_sign: dict[Hashable, Cause] = {}
     failed = (check for check in checks if check.verdict not in ("passed", "manual"))
-    for check in sorted(failed, key=lambda c: (bool(c.cause), c.hidden, not c.hint, "\n" in c.hint)):
+    for check in sorted(
+        failed, key=lambda c: (bool(c.cause), c.hidden, not c.hint, "\n" in c.hint, not c.trace)
+    ):
         new_hints = [line for line in check.hint.splitlines() if (check.target, line) not in by_sign]
         cause = next((by_sign[sign] for sign in _signs(check) if sign in by_sign), None)
         if check.cause and not cause:

@@ -21,8 +21,12 @@ class Progress:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.end_stage()
+
+    def end_stage(self) -> None:
         if self._bar:
             self._bar.stop()
+        self._bar = None
 
     def stage(self, title: str, total: int = 0) -> None:
         self._title, self._done, self._total, self._shown = title, 0, total, time.monotonic()

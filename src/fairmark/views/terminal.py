@@ -9,6 +9,7 @@ from textwrap import indent
 from fairmark.core.result import CheckResult, Result
 from fairmark.core.text import exact_sum, number, plural, printable
 from fairmark.views.causes import Cause, by_cause
+from fairmark.views.lines import near_misses, pointer
 from fairmark.views.public import check_for_student
 from fairmark.views.wording import brief, message
 
@@ -38,6 +39,7 @@ def details(check: CheckResult, show_hidden: bool = True, whole: bool = False) -
             yield f"  {'outcome':<{width}}  expected  observed"
         for share in check.shares:
             yield f"  {share.outcome:<{width}}  {share.expected:8.1%}  {share.observed:8.1%}"
+    yield from pointer(check, for_staff=show_hidden)
     for hint in check.hint.splitlines():
         yield f"Hint: {hint}"
 
@@ -94,6 +96,8 @@ class Terminal:
         if missing := [message(self.visible(check)) for check in result.checks if check.id in unwritten]:
             print(f"\n{self.paint('Still to do', _BOLD)}")
             print(printable(indent("\n".join(dict.fromkeys(missing)), "    ")))
+        for miss in near_misses(result) if self.show_hidden else ():
+            print(f"\n{self.paint(miss.title, _BOLD)}\n{printable(indent(miss.repair.rstrip(), '    '))}")
         if result.notes:
             print("", *(printable(f"Note: {note}") for note in result.notes), sep="\n")
         for reason in result.held if self.show_hidden and not result.has_unread_work else ():
@@ -110,7 +114,8 @@ class Terminal:
         print(f"\n{score} ({'; '.join(filter(None, remarks))})" if any(remarks) else f"\n{score}")
 
     def visible(self, check: CheckResult) -> CheckResult:
-        is_secret = check.hidden and not self.show_hidden and check.verdict != "grader_error"
+        is_private = check.hidden or check.location_is_private
+        is_secret = is_private and not self.show_hidden and check.verdict != "grader_error"
         return check_for_student(check) if is_secret else check
 
     def failures(self, causes: list[Cause]) -> None:

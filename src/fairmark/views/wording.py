@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from fairmark.core.result import CheckResult, FailureDetail, Result, Trouble
 from fairmark.core.text import number, shorten
+from fairmark.views.lines import chain
 
 WIDTH = 100
 MAX_SETUP = 4  # Lines. More than these are folded.
@@ -111,7 +112,13 @@ def _trouble(trouble: Trouble) -> str:
         question = "Is there a loop that never ends?"
         lines = [f"{trouble.what}{limit}. {question}", where and f"It was stopped at {where}"]
     elif trouble.kind == "exception":
-        lines = [trouble.what, where and f"at {where}", trouble.origin, _ADVICE.get(trouble.error, "")]
+        lines = [
+            trouble.what,
+            where and f"at {where}",
+            *chain(trouble),
+            trouble.origin,
+            _ADVICE.get(trouble.error, ""),
+        ]
     else:
         lines = [f"{trouble.what}."]
     return "\n".join(filter(None, lines))

@@ -7,12 +7,14 @@ from typing import Annotated
 import msgspec
 
 from fairmark.authoring.audit.bench import Bench, Finding, described
+from fairmark.authoring.audit.lines import Named, lines_found, name_line
 from fairmark.authoring.audit.mutation import Mutant, mutants_of, squeezed
 from fairmark.core.course import Assignment
 from fairmark.core.errors import GraderError
 from fairmark.core.result import CheckResult
 from fairmark.core.text import plural
 from fairmark.grading.grader import Grader
+from fairmark.grading.repair.finder import Finder
 from fairmark.submission.files import Submission
 from fairmark.submission.samples import reference_submission
 
@@ -39,11 +41,16 @@ def audit_mutants(bench: Bench, only: str) -> Iterator[Finding]:
     mutants = [mutant for mutant in mutants_of(assignment) if only in mutant.function]
     files = reference_submission(assignment).files
 
-    def first_failure(mutant: Mutant) -> CheckResult | None:
-        submission = Submission(files | {mutant.file: mutant.source.encode()})
-        return _first_failure(bench.grader, submission, mutant.question or mutant.function)
+    finder = Finder(bench.grader)
+    finder.prepare()
 
-    fates = list(zip(mutants, bench.each("Grading mutants", first_failure, mutants), strict=True))
+    def examine(mutant: Mutant) -> tuple[CheckResult | None, Named | None]:
+        submission = Submission(files | {mutant.file: mutant.source.encode()})
+        failure = _first_failure(bench.grader, submission, mutant.question or mutant.function)
+        return failure, name_line(finder, mutant, submission, failure) if failure else None
+
+    examined = list(zip(mutants, bench.each("Grading mutants", examine, mutants), strict=True))
+    fates = [(mutant, failure) for mutant, (failure, _) in examined]
     survivors = [mutant for mutant, failure in fates if not failure]
     missed = [mutant for mutant in survivors if _key(mutant) not in listed]
     errors = [
@@ -60,6 +67,7 @@ def audit_mutants(bench: Bench, only: str) -> Iterator[Finding]:
         [f"At least {LEAST_PERCENT}% must be caught."] * (100 * caught < LEAST_PERCENT * total) + errors,
         [f"Survived: {_diff(mutant)}" for mutant in missed] + _advice(assignment, missed),
     )
+    yield from lines_found([(_diff(mutant), line) for mutant, (failure, line) in examined if failure])
     made, alive = set(map(_key, mutants)), set(map(_key, survivors))
     stale = [
         f"{key[0]}: {'a check catches this' if key in made else 'there is no such'} mutant. Remove the entry."

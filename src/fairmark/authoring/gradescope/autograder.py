@@ -18,13 +18,16 @@ from fairmark.core.text import exact_sum, printable
 from fairmark.grading.collect import Check
 from fairmark.grading.grader import Grader
 from fairmark.grading.portable import unpack
+from fairmark.grading.repair.finder import Finder
 from fairmark.runtime.case import derive
 from fairmark.submission.files import read_submission
 from fairmark.views import gradescope
+from fairmark.views.lines import near_misses
 from fairmark.views.wording import worded
 
 COURSE, OPTIONS, PLACE = "course.zip", "options.json", "installed.json"
 RESERVED_MB = 320  # For the grader, the warm process and Gradescope's own.
+SEARCH_SECONDS = 10  # For each of two searches: the staff's and the student's.
 
 
 class Options(msgspec.Struct):
@@ -96,9 +99,11 @@ class _Run:
                 self.checks[check.id] = check.unjudged("manual" if check.manual else "grader_error")
             result = grader.grade(submission, report=self.report)
             self.write(gradescope.results(result, None, self.options.hidden), last=True)
+            Finder(grader).add_lines(submission, result, SEARCH_SECONDS)
             _tell_staff(result)
             grader.reseed(seed_to_show(grader.seed))
             shown = grader.grade(submission, _is_public)
+            Finder(grader, public_only=True).add_lines(submission, shown, SEARCH_SECONDS)
             self.write(gradescope.results(result, shown, self.options.hidden))
 
     def report(self, check: CheckResult) -> None:
@@ -127,6 +132,8 @@ def _tell_staff(result: Result) -> None:
     for check in worded(result).checks:
         if check.message:
             print(printable(f"\n{check.id}: {check.verdict}\n{check.message}"), flush=True)
+    for miss in near_misses(result):
+        print(printable(f"\n{miss.title}\n{miss.repair}"), flush=True)
 
 
 def main(step: str, folder: str) -> None:

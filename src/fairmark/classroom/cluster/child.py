@@ -14,6 +14,7 @@ from fairmark.core.errors import FairmarkError
 from fairmark.grading.grader import Grader
 from fairmark.grading.portable import unpack
 from fairmark.grading.provenance import INSTALLED
+from fairmark.grading.repair.finder import Finder
 
 
 def serve(requests: IO[bytes], replies: IO[bytes]) -> None:
@@ -30,8 +31,13 @@ def serve(requests: IO[bytes], replies: IO[bytes]) -> None:
             with grader:
                 grader.prepare()
                 reply(b"")
+                finder = Finder(grader)
                 while True:
-                    result = grader.grade(pickle.load(requests))
+                    submission, result = pickle.load(requests)
+                    if result:
+                        finder.add_lines(submission, result)
+                    else:
+                        result = grader.grade(submission)
                     result.provenance |= job.provenance  # Or a rerun would find the packages changed.
                     reply(result.to_json())
     except (FairmarkError, OSError) as error:

@@ -133,7 +133,7 @@ class _Dispatcher:
                     batch.append((index, submission, address))
             if batch:
                 worker.load += len(batch)
-                parcels = [(index, pickle.dumps(submission)) for index, submission, _ in batch]
+                parcels = [(index, self._parcel(index, submission)) for index, submission, _ in batch]
                 futures = self._map(GraderPool.grade, address, [worker.pool] * len(batch), parcels)
                 self.sent |= zip(futures, batch, strict=True)
 
@@ -167,6 +167,9 @@ class _Dispatcher:
                 self.waiting.append(index)
             else:
                 yield index, GraderError(f"Grading failed {MAX_TRIES} times on the cluster. {problem}")
+
+    def _parcel(self, index: int, submission: Submission) -> bytes:
+        return pickle.dumps((submission, self.run.stored(index) if self.job.searches else None))
 
     def _invite(self, address: str, threads: int) -> None:
         try:

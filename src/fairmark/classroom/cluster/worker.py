@@ -19,6 +19,7 @@ class Job:
     packed: bytes  # One assignment, with its recording.
     provenance: dict[str, str]  # What the worker's own must equal.
     confine: bool | None
+    searches: bool = False  # It adds lines to results, and grades nothing.
 
 
 class GraderPool:

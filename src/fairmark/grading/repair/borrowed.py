@@ -1,0 +1,110 @@
+"""Edits that take a line from a correct program, with the student's variables in it. They are for staff."""
+
+import ast
+import re
+from collections.abc import Iterator, Sequence, Set
+from functools import lru_cache
+from itertools import islice, permutations
+from typing import NamedTuple
+
+from fairmark.grading.repair.draft import Draft, Edit, Place, is_filler
+
+LEAST_LIKENESS = 0.45  # Below it, a borrowed `return` does the work itself and mends nothing.
+MAX_RENAMINGS, RENAMINGS_WEIGHED = 4, 120
+_TOKEN = re.compile(r"\w+|\S")
+
+
+class _Part(NamedTuple):
+    """What can be swapped: a simple statement, a condition, what a loop goes through, or a dict's value."""
+
+    role: str  # Only parts with the same role are swapped.
+    node: ast.expr | ast.stmt
+    place: Place
+
+
+def borrowed_edits(draft: Draft, ran: Set[int], models: Sequence[Draft]) -> Iterator[Edit]:
+    ours = [
+        (part, set(_TOKEN.findall(draft.code(part.node))))
+        for part in _parts(draft)
+        if not ran.isdisjoint(part.place.head)
+    ]
+    roles, known = {part.role for part, _ in ours}, set()
+    for model in models:
+        for theirs in (part for part in _parts(model) if part.role in roles):
+            for order, text in enumerate(_renamed(model, theirs.node, draft)):
+                if (theirs.role, text) not in known:
+                    known.add((theirs.role, text))
+                    edits = _uses(draft, ours, theirs, text, order / 3)
+                    yield from (edit._replace(borrowed=True) for edit in edits)
+
+
+def _uses(
+    draft: Draft, ours: Sequence[tuple[_Part, set[str]]], theirs: _Part, text: str, cost: float
+) -> Iterator[Edit]:
+    tokens, returns = set(_TOKEN.findall(text)), isinstance(theirs.node, ast.Return)
+    for part, own_tokens in ours:
+        if part.role != theirs.role:
+            continue
+        likeness = 2 * len(tokens & own_tokens) / (len(tokens) + len(own_tokens))
+        if likeness >= LEAST_LIKENESS or len(draft.places) == 1 or not returns:
+            yield draft.replace(cost + 5 * (1 - likeness), part.node, text)
+        is_level = len(part.place.around) == len(theirs.place.around)
+        if isinstance(part.node, ast.stmt) and is_level and not returns and draft.stands_alone(part.node):
+            yield draft.before(cost + 4.5, part.node, text)
+            yield draft.after(cost + 4.5, part.node, text)
+
+
+def _parts(draft: Draft) -> Iterator[_Part]:
+    for place in draft.places:
+        match node := place.node:
+            case ast.If(test) | ast.While(test):
+                yield _Part("condition", test, place)
+            case ast.For(_, items):
+                yield _Part("items", items, place)
+            case ast.Return(ast.Dict(keys, values)) | ast.Assign(_, ast.Dict(keys, values)) if keys:
+                for key, value in zip(keys, values, strict=True):
+                    yield _Part(f"value of {key and ast.unparse(key)}", value, place)
+            case _ if not (hasattr(node, "body") or hasattr(node, "cases") or is_filler(node)):
+                yield _Part("statement", node, place)
+
+
+def _renamed(model: Draft, node: ast.expr | ast.stmt, draft: Draft) -> Iterator[str]:
+    """The model's code, for each of the likeliest ways to match its variables with the draft's."""
+    pieces = _pieces(model, node)
+    fixed = dict(zip(model.parameters, draft.parameters, strict=False))
+    free = [name for name in dict.fromkeys(pieces[1::2]) if name not in fixed]
+    ours, theirs = _origins(draft), _origins(model)
+
+    def misfit(choice: tuple[str, ...]) -> int:
+        return sum(ours[new] != theirs.get(old) for old, new in zip(free, choice, strict=True))
+
+    for choice in sorted(islice(permutations(ours, len(free)), RENAMINGS_WEIGHED), key=misfit)[
+        :MAX_RENAMINGS
+    ]:
+        names = fixed | dict(zip(free, choice, strict=True))
+        yield "".join(names[piece] if at % 2 else piece for at, piece in enumerate(pieces))
+
+
+@lru_cache(2000)
+def _pieces(model: Draft, node: ast.expr | ast.stmt) -> list[str]:
+    """Its code on one line, cut so that every second piece is one of the function's variables."""
+    loops = (part.target for part in ast.walk(node) if isinstance(part, ast.comprehension))
+    inner = {part.id for target in loops for part in ast.walk(target) if isinstance(part, ast.Name)}
+    inner |= {part.arg for part in ast.walk(node) if isinstance(part, ast.arg)}
+    code = model.code(node) if node.lineno == node.end_lineno else ast.unparse(node)
+    names = "|".join(name for name in model.variables if name not in inner)
+    return re.split(rf"""(?<![\w.'"])({names})\b(?!=[^= ])""", code) if names else [code]
+
+
+@lru_cache(100)
+def _origins(draft: Draft) -> dict[str, str]:
+    """How each variable first gets a value, such as by a loop or from a list."""
+    found: dict[str, str] = {}
+    for place in draft.places:
+        match place.node:
+            case ast.For(target, value) | ast.Assign([target], value):
+                called = getattr(getattr(value, "func", None), "id", "")
+                names = (part.id for part in ast.walk(target) if isinstance(part, ast.Name))
+                for name in (name for name in names if name not in draft.parameters):
+                    found.setdefault(name, f"{type(place.node).__name__} {type(value).__name__} {called}")
+    return found
