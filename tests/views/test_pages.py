@@ -14,7 +14,7 @@ from pypdf import PdfReader
 from fairmark.classroom.folder import open_folder
 from fairmark.classroom.run import Run
 from fairmark.core.errors import SubmissionRefused
-from fairmark.core.result import CheckResult, FailureDetail, Location, Result, Share, Trouble
+from fairmark.core.result import CheckResult, CodeLine, FailureDetail, Location, Result, Share, Step, Trouble
 from fairmark.gradebook.grades import final_grades
 from fairmark.gradebook.late import LatePolicy
 from fairmark.gradebook.marks import read_marks
@@ -440,3 +440,19 @@ def test_a_page_shows_what_markers_gave(busy, page, tmp_path):
     expect(page.locator("#fixes summary .n")).to_have_text("\N{MINUS SIGN}3.9")
     page.get_by_role("link", name="lab.py line 3").click()
     expect(page.locator(":target")).to_have_text("x = 1")
+
+
+def test_students_get_the_trace_and_only_staff_the_repair(tmp_path):
+    trace = [Step(CodeLine("lab.py", 3, "total = 1"), [("total", "1")])]
+    staff = {"location": Location("lab.py", 3), "location_is_private": True, "repair": "+total = STAFF"}
+    results = {
+        f"s{points}": result_of(add=False, trace=trace, repair_points=points, **staff) for points in (2, 9)
+    }
+    out = publish(tmp_path / "out", results, {})
+    page, report = ((out / name).read_text("utf-8") for name in ("feedback/s2.html", "report.html"))
+    assert "3  total = 1  # total = 1" in page
+    assert "STAFF" not in page
+    assert "lab.py line 3" not in page
+    misses = report.partition('id="misses"')[2].partition("</section>")[0]
+    assert misses.count("+total = STAFF") == 2
+    assert misses.index(">s9<") < misses.index("+9") < misses.index(">s2<")

@@ -12,6 +12,7 @@ from urllib.parse import quote
 from markupsafe import Markup
 
 from fairmark.core.text import number, plural, printable
+from fairmark.views.lines import trace_lines
 from fairmark.views.markup import clipped, listing, markdown
 from fairmark.views.wording import brief, message
 
@@ -35,7 +36,7 @@ def environment(*folders: Path) -> "jinja2.Environment":
     )
     jinja.filters |= {"number": _number, "percent": _percent, "plural": plural, "quote": quote}
     jinja.filters |= {"base64": _base64, "clipped": clipped, "listing": listing, "markdown": markdown}
-    jinja.filters |= {"brief": brief, "message": message, "moment": _moment}
+    jinja.filters |= {"brief": brief, "message": message, "moment": _moment, "trace_lines": trace_lines}
     return jinja
 
 

@@ -13,6 +13,7 @@ from fairmark.core.result import CheckResult, Result
 from fairmark.core.text import exact_sum, number, plural, shorten
 from fairmark.gradebook.grades import STATUSES, Grade
 from fairmark.gradebook.summary import Summary
+from fairmark.views.lines import NearMiss, near_misses, place
 from fairmark.views.pages import template
 from fairmark.views.unexplained import Unexplained
 from fairmark.views.wording import message
@@ -20,6 +21,7 @@ from fairmark.views.wording import message
 BINS = 10
 LEADERS = 10
 MAX_NAMED = 200  # Of students under one heading. The table has them all.
+MAX_MISSES = 50
 MAX_GROUPS = 30  # Of failures with no hint.
 
 # In order of urgency.
@@ -78,6 +80,8 @@ class _Tally:
         self.judged: Counter[str] = Counter()
         self.mistakes: dict[str, _Group] = {}
         self.unexplained = Unexplained()
+        self.near = _Group("near", "One edit would earn more")
+        self.misses: list[tuple[Grade, NearMiss]] = []  # Those that are worth most.
         self.earned: list[float] = []  # Less extra credit, which would hide the points that were lost.
         self.boards: dict[str, list[tuple[float, Grade]]] = defaultdict(list)
 
@@ -105,6 +109,10 @@ class _Tally:
             if name not in self.mistakes:
                 self.mistakes[name] = _Group(f"m{len(self.mistakes)}", _in_words(name), check=check)
             tags.append(self.mistakes[name].add(grade))
+        if misses := near_misses(result) if result else []:
+            tags.append(self.near.add(grade))
+            self.misses += ((grade, miss) for miss in misses)
+            self.misses = sorted(self.misses, key=lambda pair: -pair[1].points)[:MAX_MISSES]
         for name, value in result.leaderboard.items() if result and not result.held else ():
             self.boards[name].append((value, grade))
         return tags
@@ -169,6 +177,8 @@ def report(summary: Summary, result_of: Callable[[str], Result | None]) -> bytes
         rows=[(grade, " ".join(tags[grade.student.id])) for grade in summary.grades],
         has_names=any(grade.student.name for grade in summary.grades),
         urgent=URGENT,
+        near=tally.near,
+        misses=[(grade, miss, place(miss.location)) for grade, miss in tally.misses],
         unexplained=unexplained,
         unexplained_count=len(groups),
         statuses=STATUSES,
