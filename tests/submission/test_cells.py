@@ -258,7 +258,8 @@ def now(saved, *runs, version=1):
 
 def test_cells_that_were_run_since_the_save_replace_the_saved_ones(starter):
     check1, check2 = ((cell.id, cell.text) for cell in starter if cell.checks)
-    runs = [("a1", "x = 5"), check1, ("new", "x += 1"), check1, ("data", ""), ("a2", "x = 3"), ("z", "x = 0")]
-    assert now(starter, *runs, check1) == ["x = 5", "x += 1", check1[1], "x = 3", "x = 0", check2[1]]
+    runs = [("a1", "x = 5"), check2, ("new", "x += 1"), check1, ("data", ""), ("a2", "x = 3"), ("z", "x = 0")]
+    runs += [("a1", "x = 4"), check1]
+    assert now(starter, *runs) == ["x = 4", "x += 1", check1[1], "x = 3", "x = 0", check2[1]]
     later = [replace(cell, text="x = 6") if cell.id == "a1" else cell for cell in starter]
     assert now(later, *runs, version=2)[1] == "x = 6"

@@ -45,9 +45,10 @@ def as_it_is_now(saved: Sequence[Cell], version: int, runs: Sequence[Run]) -> tu
 
 def _place_of_new_cells(order: list[str], cells: dict[str, Cell], before: str, after: str) -> int:
     """A kernel is not told where a cell lies. It is taken to be above the cell that was run after it, unless
-    that was back in an earlier question."""
+    that was back in an earlier question, and is not the check that it was written for."""
     first, second = order.index(before) if before else 0, order.index(after)
-    return first + 1 if any(cells[name].checks for name in order[second:first]) else second
+    went_back = any(cells[name].checks for name in order[second:first])
+    return first + 1 if went_back and not cells[after].checks else second
 
 
 def _history(runs: Sequence[Run]) -> list[Cell]:
