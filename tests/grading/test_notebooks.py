@@ -161,7 +161,8 @@ def test_a_failed_assignment_is_named(grade):
 
 
 def test_a_locked_cell_is_run_as_it_was_given(grade):
-    assert verdicts(grade(data="data = []")) == PASSED
+    result = grade(data="data = []")
+    assert verdicts(result) == PASSED and "cell 3 is locked" in result.notes[0]
 
 
 def test_a_notebook_is_the_main_program(grade):
@@ -249,6 +250,12 @@ def test_an_error_in_the_solution_is_the_courses(made):
         verdicts(result) == ["grader_error"]
         and "cell 1 line 1: the solution raised" in result.checks[0].message
     )
+
+
+def test_an_assertion_does_not_show_a_variables_answer(made):
+    checks, cell = ONE.replace("expect(student.x, 1)", "assert student.x == 41"), "# %% question:q1\nx = "
+    results = made(cell + "41  # SOLUTION", checks, submissions=[handed_in(cell + "5")])
+    assert results[1].checks[0].message == "x is 5.\nThat is not what was expected."
 
 
 def test_a_misspelt_question_is_refused(made):

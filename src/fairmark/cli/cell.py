@@ -7,6 +7,7 @@ import msgspec
 from fairmark.core.errors import FairmarkError
 from fairmark.grading.collect import Check
 from fairmark.grading.grader import Grader
+from fairmark.grading.repair.finder import Finder
 from fairmark.submission.cells.cell import read_cells, write_cells
 from fairmark.submission.cells.unsaved import Run, as_it_is_now
 from fairmark.submission.files import Submission, read_submission
@@ -27,7 +28,7 @@ class Request(msgspec.Struct):
     page: str  # Where the feedback goes.
 
 
-def check_from_cell(grader: Grader, folder: Path, request_file: Path) -> int:
+def check_from_cell(grader: Grader, folder: Path, request_file: Path, search_seconds: float) -> int:
     request = msgspec.json.decode(request_file.read_bytes(), type=Request)
     starter = _notebook(grader, request)
 
@@ -43,7 +44,10 @@ def check_from_cell(grader: Grader, folder: Path, request_file: Path) -> int:
     files[starter.file] = write_cells(cells).encode()
     grader.prepare(selected)
     terminal = Terminal([check.id for check in filter(selected, grader.checks)])
-    result = grader.grade(Submission(files), selected, terminal.report)
+    submission = Submission(files)
+    result = grader.grade(submission, selected, terminal.report)
+    if result.needs_search:
+        Finder(grader).add_lines(submission, result, search_seconds)
     if is_guess and any(check.verdict not in ("passed", "manual") for check in result.checks):
         result.notes.append(GUESSED)
     terminal.summary(result)

@@ -56,7 +56,7 @@ def run(args: argparse.Namespace) -> int:
         if args.cell:
             from fairmark.cli.cell import check_from_cell
 
-            return check_from_cell(grader, args.path, args.cell)
+            return check_from_cell(grader, args.path, args.cell, SEARCH_SECONDS)
         if not args.watch:
             return _check(grader, args)
         from fairmark.cli.watch import watch

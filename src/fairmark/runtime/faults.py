@@ -61,6 +61,8 @@ def _as_failure(error: BaseException, last: Call | None) -> Failure:
 
     if isinstance(error, AssertionError):
         words, expression = assertion_parts(error)
+        if last and last.is_variable:  # The expression would show the answer.
+            words = words or "That is not what was expected."
         return Failure(shorten(words or f"This should be true, and is not: {expression or 'a check'}", 1000))
     if isinstance(error, pytest.fail.Exception):
         return Failure(shorten(str(error), 1000))

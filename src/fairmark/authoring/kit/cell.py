@@ -29,7 +29,8 @@ class Grader:
         if self._shell is not None:
             names = self._shell.user_ns  # Where Jupyter and VS Code put the notebook's path.
             path = names.get("__vsc_ipynb_file__") or names.get("__session__")
-            self._notebook = Path(Path(path).name).resolve() if path else None
+            if path:  # Older servers give it from their own folder, and not from the kernel's.
+                self._notebook = Path(path if Path(path).is_absolute() else Path(path).name).resolve()
             self._runs = [{"text": text} for text in self._shell.history_manager.input_hist_raw]
             self._shell.events.register("pre_run_cell", self._before_cell)
             self._shell.events.register("post_run_cell", self._after_cell)

@@ -5,6 +5,7 @@ import random
 import sys
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
@@ -12,7 +13,8 @@ from fairmark.sandbox.inside import changes, figures, loader
 
 MAX_FIGURES = 12
 # Modules that only a student's own checking needs.
-_CHECKERS = ("check", "otter", "client", "client.api", "client.api.notebook")
+_CHECKERS = ("check", "otter")
+_OKPY = ("client", "client.api", "client.api.notebook")
 
 _statements: dict[int, loader.Statement] = {}
 _resumers: list[Callable[[], object]] = []  # Each puts a global generator back as the last cell left it.
@@ -57,7 +59,7 @@ def _open(name: str) -> None:
     module = loader.loaded[name] = sys.modules["__main__"] = ModuleType("__main__")
     _statements.update((statement[0], statement) for statement in loader.prepare(name, vars(module))[0])
     idle = _Idle("checks")
-    sys.modules.update(dict.fromkeys(_CHECKERS, idle))
+    sys.modules.update(dict.fromkeys(_CHECKERS + _OKPY * (not Path("client.py").exists()), idle))
     vars(builtins)["grader"] = idle
 
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from fairmark.submission.notebook import read_notebook
@@ -37,16 +38,16 @@ class Cell:
     def is_code(self) -> bool:
         return self.kind == "code"
 
-    @property
+    @cached_property
     def questions(self) -> tuple[str, ...]:
         return tuple(tag.removeprefix(QUESTION) for tag in self.tags if tag.startswith(QUESTION))
 
-    @property
+    @cached_property
     def checks(self) -> tuple[str, ...]:
         """The questions that it checks."""
         return tuple(_CHECK.findall(self.text)) if self.is_code else ()
 
-    @property
+    @cached_property
     def names(self) -> set[str]:
         """Those that it plainly defines or assigns, even if it has a syntax error."""
         return {match[1] or match[2] for match in _ASSIGNED.finditer(self.text)} if self.is_code else set()

@@ -43,6 +43,7 @@ def locate_notebooks(
             found.homes[file] = Absence("raised", work.source.error)
         else:
             chosen[file], found.homes[file] = work, work.source
+            found.notes += work.notes
         is_done = file in chosen and chosen[file].additions
         found.doubts += [why for path, why in unread.items() if not is_done or _is_named(path, file)]
         if not is_done:

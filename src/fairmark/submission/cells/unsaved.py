@@ -40,7 +40,8 @@ def as_it_is_now(saved: Sequence[Cell], version: int, runs: Sequence[Run]) -> tu
             order[at:at], new, last = new, [], run.id
     at = order.index(last) + 1 if last else len(order)
     order[at:at] = new
-    return [cells[name] for name in order], any(cells[name].text for name in cells.keys() - known)
+    order = [name for name in order if cells[name].text or cells[name] in saved]
+    return [cells[name] for name in order], not known.issuperset(order)
 
 
 def _place_of_new_cells(order: list[str], cells: dict[str, Cell], before: str, after: str) -> int:

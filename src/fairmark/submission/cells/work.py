@@ -11,7 +11,7 @@ from fairmark.submission.source import Source
 
 HISTORY = "history"  # The tag of cells that are a kernel's history, in which a cell may come many times.
 
-_COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
+_COMMENT = re.compile(r"<!-- (?:BEGIN|END) QUESTION -->")
 
 
 class Work:
@@ -61,9 +61,23 @@ class Work:
         cell, given = self.cells[at], self._given(at)
         if not cell.is_code or (given and NOT_RUN in given.tags and _plain(given) == _plain(cell)):
             return ""
-        # A guess by likeness is no ground for running other code than the student's.
-        is_sure = self.origins.get(at) in self.certain
-        return given.text if given and given.is_locked and given.is_code and is_sure else cell.text
+        return given.text if given and at in self._restored else cell.text
+
+    @cached_property
+    def _restored(self) -> list[int]:
+        """The locked cells that were changed. Likeness alone is no ground for running other code."""
+        pairs = ((self.starter[ours], self.cells[at], at) for ours, at in self.certain.items())
+        locked = (pair for pair in pairs if pair[0].is_locked and pair[0].is_code and pair[1].is_code)
+        return sorted(at for given, cell, at in locked if given.text != cell.text)
+
+    @property
+    def notes(self) -> list[str]:
+        return [
+            f"{self.label(at + 1)} is locked, so it was run as it was given, without your changes."
+            for at in self._restored
+            if self.label(at + 1) not in self.quiet_labels
+            and _plain(self.cells[at]) != _plain(self.starter[self.origins[at]])
+        ]
 
     def _given(self, at: int) -> Cell | None:
         return self.starter[self.origins[at]] if at in self.origins else None
@@ -136,4 +150,4 @@ class Work:
 
 def _plain(cell: Cell) -> str:
     """Less its spacing, and the comments that Otter leaves in Markdown."""
-    return " ".join((cell.text if cell.is_code else _COMMENT.sub("", cell.text[:100_000])).split())
+    return " ".join((cell.text if cell.is_code else _COMMENT.sub("", cell.text)).split())
