@@ -40,6 +40,11 @@ def kit(toy_kit, tmp_path):
     return tmp_path / "José's work" / "toy"
 
 
+def test_the_kit_has_no_marking_app(kit):
+    assert not (kit / ".fairmark" / "engine" / "fairmark" / "marking").exists()
+    assert "flask" not in (kit / ".fairmark" / "pins.txt").read_text()
+
+
 def student(kit, *words, python=sys.executable, cwd=None, env=None):
     command = [python, kit / "check.py", *words]
     environment = os.environ | (env or {})

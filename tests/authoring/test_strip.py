@@ -117,3 +117,20 @@ def test_lines_keep_their_numbers(strip):
 def test_what_cannot_be_parted_is_refused(strip, top, public, problem):
     with pytest.raises(GraderError, match=problem):
         strip(top, public, "B")
+
+
+def test_a_rubric_stays_out_and_lines_keep_their_numbers(strip):
+    top = """SECRET_RUBRIC = {"SECRET": 1}
+@check("é.txt", points=1, manual=True, rubric=SECRET_RUBRIC)
+def test_one():
+    "One."
+@check("b.txt", rubric={
+    "SECRET": 1,  # SECRET
+}, points=1, manual=True)
+def test_two():
+    "Two."
+"""
+    text = strip(top)["test_toy"]
+    assert "SECRET" not in text
+    assert text.split("\n")[10] == "def test_two():"
+    compile(text, "test_toy.py", "exec")

@@ -3,12 +3,11 @@
 import base64
 import io
 import json
-import shutil
 from dataclasses import replace
 from datetime import UTC, datetime
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from pypdf import PdfReader
 
 from fairmark.classroom.folder import open_folder
@@ -111,16 +110,6 @@ def out(tmp_path_factory):
     folder.mkdir()
     (folder / "marks.csv").write_text("student,[explain],comment\ns2,1.5,Well <b>put</b>\n")
     return publish(folder, results, details)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    names = ("chromium", "chromium-browser", "google-chrome")
-    path = next(filter(None, map(shutil.which, names)), None)
-    if not path:
-        pytest.skip("needs Chromium or Chrome on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from fairmark.classroom.folder import Outline, OutputFolder, open_folder
+from fairmark.classroom.refresh import catching_up
 from fairmark.classroom.repairs import collect_searches, search_here, unsearched
 from fairmark.classroom.run import Outcomes, Run, is_full
 from fairmark.core.course import Assignment
@@ -43,7 +44,7 @@ def grade_class(assignment: Assignment, submissions: Path, out: Path, options: O
     if assignment.is_kit:
         raise FairmarkError("This is a students' kit, with no hidden checks. Name the course with --course.")
     try:
-        with ExitStack() as stack:
+        with catching_up(out), ExitStack() as stack:
             return _grade_class(assignment, submissions, out, options, stack)
     except OSError as error:
         if not is_full(error):

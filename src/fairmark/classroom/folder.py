@@ -92,17 +92,17 @@ class OutputFolder:
     def work(self, digest: str) -> Submission | None:
         """The copy of a hand-in, given its `Standing.work`. Its notes name the files that it lacks."""
         try:
-            return msgspec.msgpack.decode(_read(self._copy(digest)), type=Submission)
+            return msgspec.msgpack.decode(_read(self.copy_path(digest)), type=Submission)
         except ValueError:
             return None
 
     def keep_work(self, digest: str, submission: Submission, wanted: Collection[str], is_new: bool) -> None:
         """Copy a hand-in for markers and pages. `wanted` are the graded files and the manual targets."""
-        data, path = msgspec.msgpack.encode(worth_keeping(submission, wanted)), self._copy(digest)
+        data, path = msgspec.msgpack.encode(worth_keeping(submission, wanted)), self.copy_path(digest)
         if is_new or _read(path) != data:
             self._write(path, data)
 
-    def _copy(self, digest: str) -> str:
+    def copy_path(self, digest: str) -> str:
         return f"{self.copies}/{digest[:32] if digest.isalnum() else 'none'}.msgpack"
 
     def last_run(self) -> LastRun:

@@ -1,7 +1,9 @@
 """Brings grades.csv, the feedback pages and the report up to date from the output folder alone."""
 
+import os
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -11,6 +13,7 @@ from fairmark.core.files import write_atomically
 from fairmark.gradebook.grades import Grade, final_grades
 from fairmark.gradebook.marks import read_marks
 from fairmark.gradebook.roster import Roster, Standing, read_roster
+from fairmark.gradebook.store import STORE
 from fairmark.gradebook.student_marks import Marks
 from fairmark.gradebook.summary import Summary
 from fairmark.gradebook.table import write_grades_csv
@@ -27,6 +30,24 @@ def refresh(path: Path) -> bool:
             roster = read_roster(path)
             publish(folder, roster, read_marks(path, roster))
         return folder is not None
+
+
+@contextmanager
+def catching_up(path: Path) -> Iterator[None]:
+    """Goes round a run, so that its files also show what was marked in the app meanwhile."""
+    before = file_stamp(path / STORE)
+    yield
+    if file_stamp(path / STORE) != before:
+        refresh(path)
+
+
+def file_stamp(path: Path | str) -> str:
+    """Changes when the file does, or when a folder gains or loses one. Empty if there is no such file."""
+    try:
+        status = os.stat(path)  # noqa: PTH116  Paths are slow by the thousand.
+    except OSError:
+        return ""
+    return f"{status.st_ino:x}-{status.st_mtime_ns:x}-{status.st_size:x}"
 
 
 def publish(folder: OutputFolder, roster: Roster, marks: Marks, shown: Iterable[Grade] = ()) -> list[Grade]:

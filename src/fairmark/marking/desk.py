@@ -33,7 +33,7 @@ class Reply(msgspec.Struct):
     problem: str  # What is wrong with the sheet or the folder.
     refusal: str = ""  # Why the edit was not made.
     said: str = ""
-    go_to: str = ""
+    undone: tuple[str, ...] = ()  # The students whose marks an undo has put back.
 
 
 class _Place(NamedTuple):
@@ -65,7 +65,7 @@ class Desk:
         with transaction(self.folder.path) as store:
             now = self.snapshots.now(store)
             changed = store.changed_since(request.version)
-        check, likenesses = now.question(request.question), self.likenesses.of(now.roster)
+        check, likenesses = now.question(request.question), self.likenesses.of(now)
         is_whole = now.stamp != request.stamp or now.stored.version < request.version or bool(refusal)
         is_whole |= any(
             student == RUBRIC and check.id in (question, OVERRIDE) for question, student in changed
@@ -79,7 +79,7 @@ class Desk:
             now.rubric(check),
             list(rows(part, check, likenesses)),
         )
-        return Reply(*state, is_whole, self._others(request), problem, refusal, done.said, done.student)
+        return Reply(*state, is_whole, self._others(request), problem, refusal, done.said, done.students)
 
     def _others(self, request: Request) -> dict[str, str]:
         now = time.monotonic()

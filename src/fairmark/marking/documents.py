@@ -14,15 +14,15 @@ from typing import Any, Literal
 from urllib.parse import unquote
 
 import msgspec
-from markupsafe import Markup, escape
-from pygments.lexers.python import PythonLexer
-from pygments.token import Comment, Keyword, Name, Number, String
+from markupsafe import Markup
 
+from fairmark.core.result import Location
 from fairmark.core.text import shorten
 from fairmark.marking import convert
+from fairmark.marking.code import excerpts, highlighted
 from fairmark.marking.convert import Converted
-from fairmark.submission.answers import file_text, read_answer, read_notebook
-from fairmark.views.markup import clipped, listing, markdown
+from fairmark.submission.answers import file_text, notebook_cells, read_answer, read_notebook
+from fairmark.views.markup import listing, markdown
 
 PAGES_AT_ONCE = 3
 MAX_PAGES = 300
@@ -31,13 +31,6 @@ MAX_OUTPUT = 5000  # Characters.
 MAX_PICTURES = 30  # That a text names.
 CONVERSIONS_KEPT = 60
 PICTURES = {"png": "png", "jpg": "jpeg", "jpeg": "jpeg", "gif": "gif", "webp": "webp", "svg": "svg+xml"}
-_COLOURS = {
-    Comment: "remark",
-    String: "string",
-    Number: "number",
-    Keyword: "keyword",
-    Name.Function: "defined",
-}
 _TERMINAL_CODE = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 
 
@@ -53,6 +46,7 @@ class Block:
 class Document:
     name: str
     blocks: list[Block] = field(default_factory=list)
+    is_whole: bool = True
 
 
 class Converter:
@@ -100,7 +94,7 @@ def lay_out(
         return Document(name, [_picture(ending, data)])
     if ending == "ipynb" and (notebook := read_notebook(data)):
         with suppress(AttributeError, KeyError, TypeError):  # It is shown as text, as it is not a notebook.
-            return Document(name, list(_notebook(notebook, files, cells)))
+            return Document(name, list(_notebook(notebook, files, cells)), is_whole=not cells)
     answer = read_answer(name, data)
     if answer.kind == "pdf":
         return Document(name, _pdf(converter(data, "pdf", 0, PAGES_AT_ONCE)))
@@ -125,16 +119,17 @@ def lay_out(
     return Document(name, [Block("code" if is_aligned else "text", listing(answer.text))])
 
 
-def highlighted(code: str) -> Markup:
-    """Python, laid out as `listing` does it."""
-    lines = [""]
-    for _, token, text in PythonLexer().get_tokens_unprocessed(clipped(code).rstrip()):
-        colour = next((_COLOURS[kind] for kind in token.split() if kind in _COLOURS), "")
-        for index, part in enumerate(str(escape(text)).split("\n")):
-            if index:
-                lines.append("")
-            lines[-1] += f'<i class="{colour}">{part}</i>' if colour and part else part
-    return Markup('<pre class="listing"><span>' + "\n</span><span>".join(lines) + "\n</span></pre>")
+def definitions(name: str, data: bytes, target: str, place: Location | None) -> Document:
+    """Only the target's code in a file, and the code around the place, if that is in this file."""
+    cells = notebook_cells(data) if ".ipynb" in name.lower() else []
+    marked = {place.cell or 0: place.line} if place and place.file == name else {}
+    blocks = [
+        Block("code", excerpt, cell)
+        for cell, kind, text in cells or [(0, "code", file_text(data))]
+        if kind == "code"
+        for excerpt in excerpts(text, target.rpartition(".")[2], marked.get(cell, 0))
+    ]
+    return Document(name, blocks, is_whole=False)
 
 
 def _pdf(converted: Converted) -> list[Block]:

@@ -27,7 +27,7 @@ MAX_ITEMS = 100
 @dataclass(frozen=True)
 class Done:
     said: str = ""  # For the marker, if the screen will not show it.
-    student: str = ""  # Whom to go to.
+    students: tuple[str, ...] = ()  # Whose marks were put back.
 
 
 class Editor:
@@ -205,8 +205,8 @@ class Editor:
                 f"Not undone, as later changes rest on it: {action.what}. Undo again to go further back."
             )
         self.store.undo(action, self.request.marker, self.request.window)
-        students = list(self.store.before(action))
-        return Done(f"Undid: {action.what}", "" if RUBRIC in students else students[0])
+        students = tuple(self.store.before(action))
+        return Done(f"Undid: {action.what}", () if RUBRIC in students else students)
 
     def _is_sound(self, values: dict[str, StoredMark | Rubric | None]) -> bool:
         """Whether, with these values, every item that is given is in the rubric and means what it did."""

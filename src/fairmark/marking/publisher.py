@@ -5,12 +5,12 @@ import time
 from pathlib import Path
 
 from fairmark.classroom.folder import writing_pages
-from fairmark.classroom.refresh import publish
+from fairmark.classroom.refresh import file_stamp, publish
 from fairmark.core.errors import FairmarkError
 from fairmark.gradebook.grades import Grade
 from fairmark.gradebook.mark_history import note_store
 from fairmark.gradebook.table import GRADES
-from fairmark.marking.snapshot import Snapshot, Snapshots, file_stamp
+from fairmark.marking.snapshot import Snapshot, Snapshots
 
 PAUSE_SECONDS = 1
 REST = 5  # After writing, it rests this many times as long, so that markers of a large class are not slowed.

@@ -1,21 +1,22 @@
 """What the templates of the app's pages are given."""
 
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
 from fairmark.core.errors import FairmarkError
-from fairmark.core.text import exact_sum
 from fairmark.gradebook.grades import STATUSES
 from fairmark.gradebook.roster import OVERRIDE, Check, ManualCheck, Roster, Standing
 from fairmark.gradebook.store import transaction
 from fairmark.marking.desk import Desk
-from fairmark.marking.documents import lay_out
+from fairmark.marking.documents import definitions, lay_out
 from fairmark.marking.queues import OWED, key_of, rows
 from fairmark.marking.snapshot import Snapshot
 from fairmark.marking.work import Work, is_blank, read_work
 from fairmark.views.feedback import VERDICTS
+from fairmark.views.lines import near_misses
 
 HISTORY_PAGE = 200
 MAX_STAND_INS = 3
@@ -39,7 +40,7 @@ class Progress:
 
 def overview(desk: Desk) -> dict[str, Any]:
     now = desk.snapshots.now()
-    likenesses, progress = desk.likenesses.of(now.roster), {}
+    likenesses, progress = desk.likenesses.of(now), {}
     for check in now.questions:
         found = list(rows(now, check, likenesses))
         left = [row for row in found if row.state in (*OWED, "open")]
@@ -73,7 +74,7 @@ def answer(desk: Desk, question: str, student: str, file: str) -> dict[str, Any]
     check, standing = now.question(question), now.standing(student)
     work, kind = read_work(desk.folder, standing), "file" if file else kind_of(check)
     checked = work.checked(check)
-    remark, shown, cells = "", [], []
+    remark, shown, cells, parts = "", [], [], []
     if file:
         if file not in work.files:
             raise FairmarkError("There is no such file in this work.")
@@ -82,12 +83,13 @@ def answer(desk: Desk, question: str, student: str, file: str) -> dict[str, Any]
         remark, shown = _written(work, check, now.roster)
         cells = checked.answer.numbers if checked and checked.answer else []
     elif kind == "automatic":
-        shown = _holding(work, check)
-    mended = (
-        (each for each in work.result.checks if each.repair == checked.repair)
-        if work.result and checked
-        else ()
-    )
+        place = checked.location if checked else None
+        parts = [definitions(name, work.files[name], check.target, place) for name in work.sources]
+        parts = [each for each in parts if each.blocks]
+        shown = (
+            [] if parts else [name for name in work.sources if name.endswith(check.target)] or work.sources
+        )
+    misses = near_misses(work.result) if work.result else []
     return {
         "roster": now.roster,
         "kind": kind,
@@ -98,12 +100,12 @@ def answer(desk: Desk, question: str, student: str, file: str) -> dict[str, Any]
         "verdicts": VERDICTS,
         "work": work,
         "checked": checked,
-        "gain": exact_sum(each.repair_points for each in mended),
+        "near_miss": next((each for each in misses if checked in each.checks), None),
         "remark": remark,
         "names": sorted(work.files, key=lambda name: (name.count("/"), name)),
         # Any other name for a file may hold the student's own.
         "asked": {each.target for each in now.questions},
-        "documents": [lay_out(name, work.files, desk.converter, cells) for name in shown],
+        "documents": parts or [lay_out(name, work.files, desk.converter, cells) for name in shown],
         "others": [name for name in work.other_documents(now.roster) if name not in shown],
         "is_unchanged": kind == "manual" and _is_unchanged(desk, now, check, standing, work),
     }
@@ -112,22 +114,15 @@ def answer(desk: Desk, question: str, student: str, file: str) -> dict[str, Any]
 def _written(work: Work, check: Check, roster: Roster) -> tuple[str, list[str]]:
     """A remark if the answer is not where it should be, and the files to show."""
     answers, checked = work.answers(check), work.checked(check)
+    if checked and checked.answer:
+        return (
+            ("This question was left unanswered.", []) if is_blank(answers) else ("", [checked.answer.file])
+        )
     if not is_blank(answers) or (checked and checked.figures and not answers):
         return "", [each.name for each in answers]
-    if checked and checked.answer:
-        return "This question was left unanswered.", []
     remark = f"{check.target} is empty." if answers else f"{check.target} was not handed in."
     others = work.other_documents(roster)[:MAX_STAND_INS]
     return (f"{remark} The answer may be in these other files." if others else remark), others
-
-
-def _holding(work: Work, check: Check) -> list[str]:
-    """The graded files that hold an automatic check's function, or all of them if none does."""
-    checked = work.checked(check)
-    if checked and checked.location and checked.location.file in work.files:
-        return [checked.location.file]
-    name = f"def {check.target.rpartition('.')[2]}(".encode()
-    return [each for each in work.sources if name in work.files[each]] or work.sources
 
 
 def _is_unchanged(desk: Desk, now: Snapshot, check: Check, standing: Standing, work: Work) -> bool:
@@ -136,8 +131,9 @@ def _is_unchanged(desk: Desk, now: Snapshot, check: Check, standing: Standing, w
     mark = marks.given.get(check.id) if marks else None
     if mark is None or mark.is_for(standing) or not (earlier := desk.folder.work(mark.work)):
         return False
-    names = [each.name for each in work.answers(check)] + work.other_documents(now.roster)
-    return bool(names) and all(earlier.files.get(name) == work.files[name] for name in names)
+    with suppress(IndexError):  # The earlier notebook had fewer cells.
+        return Work(work.result, earlier).content(check, now.roster) == work.content(check, now.roster)
+    return False
 
 
 def history(desk: Desk, key: str, before: int | None) -> dict[str, Any]:

@@ -8,12 +8,23 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from fairmark.classroom.folder import WORK
+from fairmark.classroom.refresh import file_stamp
 from fairmark.core.errors import FairmarkError
 from fairmark.gradebook.app_marks import join, read_stored
 from fairmark.gradebook.grades import Grade, final_grades
 from fairmark.gradebook.mark_history import HISTORY
 from fairmark.gradebook.marks import MARKS, read_sheet_marks
-from fairmark.gradebook.roster import OVERRIDE, ROSTER, Check, ManualCheck, Roster, Standing, read_roster
+from fairmark.gradebook.roster import (
+    OVERRIDE,
+    RESULTS,
+    ROSTER,
+    Check,
+    ManualCheck,
+    Roster,
+    Standing,
+    read_roster,
+)
 from fairmark.gradebook.rubric import Rubric, rubric_of
 from fairmark.gradebook.store import STORE, Store, Stored, transaction
 from fairmark.gradebook.student_marks import Marks
@@ -24,7 +35,7 @@ class Snapshot:
     roster: Roster
     sheet: Marks  # Of marks.csv alone.
     stored: Stored
-    stamp: str  # Changes with the roster or the sheet, as `stored.version` does with the store.
+    stamp: str  # Changes with the roster, the results or the sheet, as `stored.version` does with the store.
 
     @cached_property
     def marks(self) -> Marks:
@@ -100,18 +111,6 @@ class Snapshots:
             return self._last
 
     def _stamp(self) -> str:
-        """A workbook beside the sheet counts, since a newer one is an error."""
-        paths = [
-            self.folder / ROSTER,
-            self.folder / HISTORY,
-            *sorted(self.folder.glob(f"{Path(MARKS).stem}.*")),
-        ]
+        sheets = sorted(self.folder.glob(f"{Path(MARKS).stem}.*"))  # A newer workbook is an error.
+        paths = [*(self.folder / name for name in (ROSTER, HISTORY, RESULTS, WORK)), *sheets]
         return "/".join(map(file_stamp, paths))
-
-
-def file_stamp(path: Path) -> str:
-    try:
-        status = path.stat()
-    except FileNotFoundError:
-        return ""
-    return f"{status.st_ino:x}-{status.st_mtime_ns:x}-{status.st_size:x}"

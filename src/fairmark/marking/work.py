@@ -9,10 +9,12 @@ import msgspec
 
 from fairmark.classroom.copies import DOCUMENTS, IMAGES
 from fairmark.classroom.folder import OutputFolder
-from fairmark.core.result import Cells, CheckResult, Result
+from fairmark.classroom.refresh import file_stamp
+from fairmark.core.result import CheckResult, Result
 from fairmark.gradebook.roster import Check, ManualCheck, Roster, Standing
 from fairmark.marking.documents import named_pictures
-from fairmark.submission.answers import Answer, answers_to, notebook_cells
+from fairmark.marking.snapshot import Snapshot
+from fairmark.submission.answers import Answer, answers_of, answers_to
 from fairmark.submission.files import Submission
 
 BLANK, PASSED = "blank", "passed"
@@ -39,12 +41,25 @@ class Work:
         )
 
     def answers(self, check: Check) -> list[Answer]:
-        checked = self.checked(check)
-        if checked and checked.answer:
-            cells = notebook_cells(self.files.get(checked.answer.file, b""))
-            text = "\n\n".join(text for number, _, text in cells if number in checked.answer.numbers)
-            return [Answer(checked.answer.file, "markdown", text)]
+        if checked := self.checked(check):
+            return answers_of(checked, self.files, self.sources)
         return answers_to(check.target, self.files, self.sources)
+
+    def content(self, check: Check, roster: Roster) -> list[object]:
+        """The answer less its unseen spaces, with all that a marker might go on to open. Empty if blank."""
+        checked, answers = self.checked(check), self.answers(check)
+        parts: list[object] = [*checked.figures] if checked else []
+        if checked and checked.answer:
+            parts += [
+                picture.content for answer in answers for picture in named_pictures(answer.text, self.files)
+            ]
+        else:
+            parts += [self.files[name] for name in self.other_documents(roster)]
+        for answer in () if is_blank(answers) else answers:
+            is_notebook = answer.name in self.files and answer.name.lower().endswith(".ipynb")
+            lines = [line.rstrip() for line in answer.text.strip().split("\n")]
+            parts.append(self.files[answer.name] if is_notebook else answer.data or lines)
+        return parts
 
     def other_documents(self, roster: Roster) -> list[str]:
         """Files that no question asks for, and that may hold an answer all the same."""
@@ -75,15 +90,20 @@ class Likenesses:
 
     def __init__(self, folder: OutputFolder) -> None:
         self._folder, self._lock = folder, threading.Lock()
-        self._roster: Roster | None = None
+        self._stamp = ""
         self._found: dict[str, dict[str, Likeness]] = {}
+        self._sources: dict[str, object] = {}  # What each student's were found from.
 
-    def of(self, roster: Roster) -> dict[str, dict[str, Likeness]]:
+    def of(self, now: Snapshot) -> dict[str, dict[str, Likeness]]:
         """By student, then by check."""
         with self._lock:
-            if roster is not self._roster:
-                self._found = {each.student.id: self._find(roster, each) for each in roster.standings}
-                self._roster = roster
+            for standing in now.roster.standings if now.stamp != self._stamp else ():
+                student, folder = standing.student, self._folder
+                paths = f"{folder.results}/{student.stem}.json", folder.copy_path(standing.work)
+                if self._sources.get(student.id) != (source := (now.roster.manual, *map(file_stamp, paths))):
+                    self._found[student.id] = self._find(now.roster, standing)
+                    self._sources[student.id] = source
+            self._stamp = now.stamp
             return self._found
 
     def _find(self, roster: Roster, standing: Standing) -> dict[str, Likeness]:
@@ -100,28 +120,10 @@ def _of_program(check: CheckResult) -> Likeness:
 
 
 def _of_answer(work: Work, check: ManualCheck, roster: Roster) -> Likeness:
-    checked = work.checked(check)
-    if not (work.copy and work.result and checked) or work.result.held:  # Some of it may be unseen.
+    if not (work.copy and work.result) or work.result.held:  # Some of it may be unseen.
         return Likeness()
-    answers = work.answers(check)
-    # Two answers are the same only if all that a marker might go on to open is the same too.
-    others = [] if checked.answer else [work.files[name] for name in work.other_documents(roster)]
-    if is_blank(answers) and not (others or checked.figures):
-        return Likeness(BLANK)
-    parts = [_content(answer, work, checked.answer) for answer in answers]
-    return Likeness(_digest([parts, others, checked.figures]))
-
-
-def _content(answer: Answer, work: Work, cells: Cells | None) -> object:
-    """All that is shown of an answer, less the spaces that cannot be seen."""
-    lines = [line.rstrip() for line in answer.text.strip().split("\n")]
-    if cells:
-        return (
-            lines,
-            "attachment:" in answer.text and work.files[answer.name],
-            named_pictures(answer.text, work.files),
-        )
-    return work.files[answer.name] if answer.name.lower().endswith(".ipynb") else answer.data or lines
+    content = work.content(check, roster)
+    return Likeness(_digest(content) if content else BLANK)
 
 
 def _digest(value: object) -> str:

@@ -25,7 +25,7 @@ export class Link {
 
   send(edit, rows = [], retry = null) {
     const students = Object.fromEntries(rows.map((row) => [row.id, row.work]));
-    this.#waiting.push({ body: { edit, students, seen: this.#shown }, row: rows[0], retry });
+    this.#waiting.push({ body: { edit, students, seen: this.#shown }, rows, retry });
     this.visitSoon();
     this.listener.changed();
   }

@@ -29,7 +29,7 @@ export function drawPanel(view) {
   const score = scoreOf(row) ?? (row.automatic === null ? "\u2013" : number(row.automatic));
   $("#score").replaceChildren(make("b", {}, score), row.score === "excused" ? "" : ` / ${number(view.points)}`);
   $("#score").className = row.state;
-  $("#state").textContent = stateInWords(kind, row);
+  $("#state").textContent = [stateInWords(kind, row), queue.targets.length > 1 && `for ${queue.targets.length} students`].filter(Boolean).join(", ");
   $("#clear").hidden = row.score === null;
   redraw($("#ask"), [question(view, row)]);
   redraw($("#rubric"), view.rubric?.items.map((item, index) => rubricItem(item, index, row, queue.order)) ?? []);
@@ -39,11 +39,11 @@ export function drawPanel(view) {
 
 function drawStudent({ queue, kind, others }, row) {
   const { members, isSplit } = queue;
-  const alike = kind === "automatic" ? "fail alike" : row.group === "blank" ? "blank answers" : "identical answers";
+  const alike = kind === "automatic" ? "programs that fail alike" : row.group === "blank" ? "blank answers" : "identical answers";
   $("#student").replaceChildren(make("bdi", {}, label(row)));
   $("#group").hidden = members.length < 2;
-  $("#members").textContent = isSplit ? `Only this one of ${members.length}` : `${members.length} ${alike}, marked as one`;
-  $("#split").replaceChildren(isSplit ? "All of them " : "Only this one ", key("s"));
+  $("#members").textContent = `${isSplit ? "One of " : ""}${members.length} ${alike}`;
+  $("#split").replaceChildren(isSplit ? "Mark them all " : "Mark only this one ", key("s"));
   const present = [...new Set([row, ...members].map((each) => others[each.id]).filter(Boolean))];
   Object.assign($("#others"), { hidden: !present.length, textContent: `Also open: ${present.join(", ")}` });
   $("#whole")?.setAttribute("href", `question?id=override#${row.key}`);

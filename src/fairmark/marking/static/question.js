@@ -29,11 +29,15 @@ function rest() {
   reader.focus();
 }
 
-function go(row, staysInGroup = false) {
+const ALONE = "-alone";
+const noteAddress = () => history.replaceState(null, "", `#${queue.current.key}${queue.isSplit ? ALONE : ""}`);
+
+/** A student who was asked for by name comes `alone`, so that a regrade does not touch their group. */
+function go(row, { staysInGroup = false, alone = false } = {}) {
   if (!row) return;
   if (staysInGroup) queue.current = row;
-  else queue.go(row);
-  history.replaceState(null, "", `#${row.key}`);
+  else queue.go(row, alone);
+  noteAddress();
   say("");
   rest();
   draw();
@@ -50,32 +54,33 @@ function received(reply) {
   Object.assign(view, { rubric: reply.rubric, points: reply.points, others: reply.others });
   problem = reply.problem;
   queue.update(reply.rows, reply.is_whole);
-  if (reply.is_whole || (kind === "whole" && reply.rows.length)) reader.forget();
-  if (!queue.rows.has(current?.id)) go(askedFor() ?? queue.toDo(view.others)[0] ?? queue.ahead()[0] ?? queue.order[0]);
-  else if (current.work !== work) alarm("New work", "This student has handed in new work since you opened it.", current);
-  else if (reply.is_whole || (kind === "whole" && reply.rows.length)) {
-    if (kind !== "manual" && !reader.isPicking) reader.show(current, reader.file, true);
-  }
+  if (!queue.rows.has(current?.id)) goAsAsked();
+  else if (current.work !== work) alarm("New work", "This student has handed in new work since you opened it.", [current]);
+  else if (reply.is_whole || reply.rows.length) reader.refresh(current, kind === "whole");
   if (isNews) draw();
 }
 
-const askedFor = () => queue.order.find((row) => `#${row.key}` === location.hash);
+function goAsAsked() {
+  const asked = queue.order.find((row) => location.hash.startsWith(`#${row.key}`));
+  if (asked) go(asked, { alone: location.hash.endsWith(ALONE) });
+  else go(queue.toDo(view.others)[0] ?? queue.ahead()[0] ?? queue.order[0]);
+}
 
-function answered(reply, { row, retry }) {
-  if (reply.refusal) return alarm(row ? `Not saved for ${label(row)}` : "Not saved", reply.refusal, row, retry);
-  if (reply.go_to && link.isSaved) go(queue.rows.get(reply.go_to));
+function answered(reply, { rows, retry }) {
+  if (reply.refusal) return alarm(rows.length ? `Not saved for ${label(rows[0])}` : "Not saved", reply.refusal, rows, retry);
+  if (reply.undone.length && link.isSaved) go(queue.rows.get(reply.undone[0]), { alone: reply.undone.length === 1 });
   if (reply.said) say(reply.said);
 }
 
 /** Stop the marker, who may be typing ahead, until they have read this. */
-function alarm(title, text, row, retry) {
+function alarm(title, text, rows, retry) {
   const dialog = $("#alarm");
   leaving = null;
   $("p", dialog).textContent = dialog.open ? `${$("p", dialog).textContent}\n\n${title}: ${text}` : text;
   if (dialog.open) return;
   $("h2", dialog).textContent = title;
   dialog.onclose = () => {
-    if (queue.rows.has(row?.id)) go(row);
+    if (queue.rows.has(rows[0]?.id)) go(rows[0], { alone: rows.length === 1 });
     retry?.();
   };
   dialog.showModal();
@@ -196,14 +201,15 @@ const commands = {
   removeItem: (id) => editRubric({ do: "RemoveItem", id }),
   turn: () => editRubric({ do: "TurnRubric" }),
   undo: () => editRubric({ do: "Undo" }),
-  holders: (id) => findStudent(`Given \u201c${itemOf(id).text}\u201d`, holdersOf(id), go),
-  members: () => findStudent("In this group", queue.members, (row) => go(row, true)),
-  member: (by) => queue.members.length > 1 && go(step(queue.members, by), true),
+  holders: (id) => findStudent(`Given \u201c${itemOf(id).text}\u201d`, holdersOf(id), (row) => go(row, { alone: true })),
+  members: () => findStudent("In this group", queue.members, (row) => go(row, { staysInGroup: true })),
+  member: (by) => queue.members.length > 1 && go(step(queue.members, by), { staysInGroup: true }),
   split() {
     queue.isSplit = !queue.isSplit;
+    noteAddress();
     draw();
   },
-  find: () => findStudent("Find a student", queue.order, go),
+  find: () => findStudent("Find a student", queue.order, (row) => go(row, { alone: true })),
   next: () => go(queue.ahead()[0]),
   previous: () => go(queue.ahead().at(-1)),
   nextUnmarked() {
@@ -265,7 +271,7 @@ document.addEventListener("names", () => {
   draw();
 });
 $("#files").addEventListener("change", (event) => commands.file(event.target.value));
-addEventListener("hashchange", () => go(askedFor()));
+addEventListener("hashchange", goAsAsked);
 addEventListener("pageshow", () => (leaving = null));
 addEventListener("beforeunload", (event) => link.isSaved || event.preventDefault());
 

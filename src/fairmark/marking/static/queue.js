@@ -51,9 +51,9 @@ export class Queue {
     }
   }
 
-  go(row) {
+  go(row, alone) {
     this.current = row;
-    this.isSplit = false;
+    this.isSplit = alone;
     this.#company = new Set(this.order.filter((other) => other.pile === row.pile));
   }
 

@@ -42,9 +42,8 @@ export class Reader {
   }
 
   #address(row, file) {
-    // `work` and `state` are there so that a copy is not used once they have changed.
-    const { id: student, work } = row;
-    return `answer?${new URLSearchParams({ question: this.question, student, file, work, state: row.state === "new_work" })}`;
+    const version = [row.work, row.group, row.repaired, row.state === "new_work"].join(); // Tells a stale copy.
+    return `answer?${new URLSearchParams({ question: this.question, student: row.id, file, version })}`;
   }
 
   #fetch(address) {
@@ -69,8 +68,10 @@ export class Reader {
     for (const row of rows) if (wanted === this.#wanted) await this.#fetch(this.#address(row, "")).loaded;
   }
 
-  forget() {
-    this.#kept.clear();
+  /** Show the same answer again, if it may have changed. */
+  refresh(row, isSure) {
+    if (isSure) this.#kept.clear();
+    if (!this.isPicking && (isSure || this.#address(row, this.file) !== this.#wanted)) this.show(row, this.file, true);
   }
 
   /** `isRefresh` leaves the answer and its scrolling as they are until the new copy has come. */
@@ -109,9 +110,11 @@ export class Reader {
   #find({ file, cell = 0, line = 0, page = 0 }) {
     const within = [...this.#pane.querySelectorAll(".document")].find((each) => each.dataset.file === file);
     if (!within || page) return within && $(`[data-page="${page}"]`, within);
-    const block = line && $(`.block[data-cell="${cell}"]`, within);
-    if (!block) return null;
-    return block.querySelectorAll(".listing > span")[line - 1] ?? [...block.querySelectorAll(PINNABLE)].findLast((each) => each.dataset.line <= line);
+    const blocks = line ? within.querySelectorAll(`.block[data-cell="${cell}"]`) : [];
+    const lines = [...blocks].flatMap((block) => [...block.querySelectorAll(PINNABLE)]);
+    if (!lines[0]?.dataset.line) return lines[line - 1];
+    // A line of Markdown is in the last paragraph that starts no later.
+    return lines.findLast((each) => (each.matches("span") ? Number(each.dataset.line) === line : each.dataset.line <= line));
   }
 
   showComments(comments) {
