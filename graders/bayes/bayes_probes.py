@@ -44,6 +44,7 @@ def expect_labels(student, corpus, model=None, read=meaning):
         if said != label:
             # Which wrong label a mistake gives depends on the neutral band, so hints must not.
             evidence = "a label" if said in ("positive", "negative", "neutral") else type(said).__name__
+            evidence += " for a tie" if label == "neutral" else ""
             raise Failure(f"Expected {label!r}. {corpus.describe(text)}", evidence=evidence)
 
 

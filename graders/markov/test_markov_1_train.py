@@ -1,12 +1,14 @@
 """Each check looks at one property of the model, so that a missing wrap-around, say, fails only one."""
 
+import ast
 import random
+from contextlib import suppress
 
 from hypothesis import example, given
 from hypothesis import strategies as st
 from markov_common import FEW, shares
 
-from fairmark import check, expect, part
+from fairmark import check, expect, observe, part
 
 WORDS = ["a", "b", "cat", "dog", "sat", "upon", "the", "window"]
 STYLED = ["a", "A", "cat", "Cat", "cat,", "CAT!", "don't", '"Go"', "well-fed", "--", "café", "3.5"]
@@ -23,6 +25,17 @@ def texts(words=WORDS, min_size=1, unique=False):
 def followers(words):
     """A view of a model: which words follow each of these, however often."""
     return lambda model: {word: set(model.get(word, ())) for word in words}
+
+
+def learnt(student, text):
+    """The model. Printing it, and not returning it, costs only the first check."""
+    model = student.train(text)
+    if model is None:
+        # The last line, less any wrapping such as "defaultdict(<class 'list'>, ...)".
+        line = observe(student.train, text).printed.strip().rpartition("\n")[2]
+        with suppress(SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
+            return ast.literal_eval(line[line.find("{") : line.rfind("}") + 1][:100_000])
+    return model
 
 
 def inner(text):
@@ -47,7 +60,7 @@ def test_shape(student, text):
 @given(text=texts())
 def test_successors(student, reference, text):
     """Every word maps to the words that follow it."""
-    expect(student.train(text), reference.train(text), key=followers(inner(text)))
+    expect(learnt(student, text), reference.train(text), key=followers(inner(text)))
 
 
 @check("train", points=3)
@@ -56,7 +69,7 @@ def test_successors(student, reference, text):
 @example(text="a b a b a end")
 def test_repeats(student, reference, text):
     """A word that follows twice as often is listed twice as often."""
-    expect(student.train(text), reference.train(text), key=lambda m: shares({w: m[w] for w in inner(text)}))
+    expect(learnt(student, text), reference.train(text), key=lambda m: shares({w: m[w] for w in inner(text)}))
 
 
 @check("train", points=4)
@@ -67,10 +80,10 @@ def test_repeats(student, reference, text):
 @example(words=["window"])
 def test_wrap(student, reference, words):
     """The text wraps round: its first word follows its last."""
-    model, expected, last = student.train(" ".join(words)), reference.train(" ".join(words)), words[-1]
+    model, expected, last = learnt(student, " ".join(words)), reference.train(" ".join(words)), words[-1]
     expect(model, expected, key=followers([last]))
     # The pair that wraps round counts like any other. That can be seen only if both rules are kept elsewhere.
-    probe = student.train("x y x y z")
+    probe = learnt(student, "x y x y z")
     if probe.get("z") and len(probe["x"]) > 1:
         with part(2, "That pair is listed even if it is a repeat"):  # Less than dropping all repeats costs.
             expect(model, expected, key=lambda m: shares({last: m[last]}))
@@ -81,7 +94,7 @@ def test_wrap(student, reference, words):
 @given(text=texts(STYLED, min_size=2, unique=True))
 def test_spelling(student, reference, text):
     """Words keep their capitals and punctuation."""
-    expect(student.train(text), reference.train(text), key=followers(inner(text)))
+    expect(learnt(student, text), reference.train(text), key=followers(inner(text)))
 
 
 @check("train", points=1)
@@ -90,7 +103,7 @@ def test_spelling(student, reference, text):
 def test_white_space(student, reference, spaces):
     """Line breaks, tabs and runs of spaces all separate words."""
     text = "".join(word + space for word, space in zip(WORDS, spaces, strict=False)) + "end"
-    expect(student.train(text), reference.train(text), key=followers(inner(text)))
+    expect(learnt(student, text), reference.train(text), key=followers(inner(text)))
 
 
 @check("train", points=1)
@@ -98,8 +111,8 @@ def test_white_space(student, reference, spaces):
 @given(text=texts())
 def test_second_call(student, text):
     """Each call starts a new model."""
-    student.train("one two one")
-    model = student.train(text)
+    learnt(student, "one two one")
+    model = learnt(student, text)
     assert "one" not in model, "The second model holds words of the first text."
     assert model, "The second model is empty."
 
@@ -110,4 +123,4 @@ def test_long_text(student, reference, seed):
     rng = random.Random(seed)
     vocabulary = ["".join(rng.choices("abcdefgh", k=rng.randint(1, 12))) for _ in range(150)]
     text = " ".join([*rng.choices(vocabulary, k=600), "end"])
-    expect(student.train(text), reference.train(text), key=followers(inner(text)))
+    expect(learnt(student, text), reference.train(text), key=followers(inner(text)))

@@ -25,6 +25,14 @@ def expect_words(student, reference, name, text):
     expect(theirs.get_words(name), ours.get_words(name))
 
 
+def expect_grams(student, reference, text, size):
+    def read(grams):
+        """Lists in place of tuples are one mistake, whatever is in them, and so get one hint."""
+        return "lists" if isinstance(grams, list) and list in map(type, grams) else grams
+
+    expect(student.get_ngrams(text, size), reference.get_ngrams(text, size), key=read)
+
+
 def followers(counts):
     """A gram that nothing followed may be left out, or have an empty dict."""
     return {gram: following for gram, following in counts.items() if following != {}}
@@ -55,9 +63,10 @@ def test_real_words(student, reference, passage):
 @given(text=st.lists(words, min_size=3, max_size=8), size=st.integers(1, 3))
 @example(text=["a", "b", "c"], size=2)
 @example(text=["a", "b"], size=1)
+@example(text=["a", "b", "a", "b"], size=2)
 def test_overlapping(student, reference, text, size):
     """Every run of neighbouring words is a tuple in the list, in order."""
-    expect(student.get_ngrams(text, size), reference.get_ngrams(text, size))
+    expect_grams(student, reference, text, size)
 
 
 @check("get_ngrams", points=3)
@@ -68,14 +77,14 @@ def test_overlapping(student, reference, text, size):
 @example(text=["a", "b"], lacking=2)
 def test_too_few(student, reference, text, lacking):
     """Just enough words make one gram, and too few make none."""
-    expect(student.get_ngrams(text, len(text) + lacking), reference.get_ngrams(text, len(text) + lacking))
+    expect_grams(student, reference, text, len(text) + lacking)
 
 
 @check("get_ngrams", points=5, hidden=True)
 @given(size=st.integers(1, 6))
 def test_real_grams(student, reference, passage, size):
     """It cuts a real text into grams of any size."""
-    expect(student.get_ngrams(passage.split(), size), reference.get_ngrams(passage.split(), size))
+    expect_grams(student, reference, passage.split(), size)
 
 
 @check("get_counts", points=4)

@@ -57,7 +57,8 @@ def test_follower(student, chain):
     """It returns a follower of the context, as a tuple, and leaves the counts as they were."""
     counts, context = chain
     call = observe(student.generate_gram, counts, context)
-    expect(call.value, *counts[context])
+    # Which word comes back in place of a gram is chance, so it is no evidence for a hint.
+    expect(call.value, *counts[context], key=lambda gram: "a word" if isinstance(gram, str) else gram)
     assert not call.changed, "The call changed counts."
 
 

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from functools import cache
 from math import isclose
+from numbers import Real
 
 from fairmark import Failure, expect, names_used, observe
 
@@ -49,8 +50,20 @@ def judge(student, reference, name, rows, *texts, class_only=False):
             "Expected a pair: (class, log probability)."
         )
         if not class_only:
-            expect(answer[1], max(scores), what="the log probability")
+            expect_log_probability(answer[1], max(scores))
         expect(answer[0], *best_classes(scores), what="the class")
+
+
+def expect_log_probability(got, expected):
+    """Two kinds of wrong number each have one cause, whatever their value, and so get one hint."""
+    try:
+        expect(got, expected, what="the log probability")
+    except Failure as failure:
+        if isinstance(got, Real) and 0 <= got <= 1:
+            failure.evidence = "a probability"
+        elif isinstance(got, Real) and got % 1 == 0:
+            failure.evidence = "a round number"
+        raise
 
 
 def is_tied(reference, info, text):

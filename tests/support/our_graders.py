@@ -9,11 +9,11 @@ from support.graders import WordedGrader
 
 
 @contextmanager
-def our_graders():
+def our_graders(hints=False):
     """Gives a function from an assignment's name to its grader, which is started when first asked for."""
     with ExitStack() as stack:
         yield cache(
             lambda name: stack.enter_context(
-                WordedGrader(Course(ROOT).assignment(name), 3, confine=None, hints=False)
+                WordedGrader(Course(ROOT).assignment(name), 3, confine=None, hints=hints)
             )
         )

@@ -25,6 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help=f"how many seeds correct samples meet (default: {QUICK_SEEDS})",
     )
     parser.add_argument("--mutants", action="store_true", help="grade mutants of the solution, not samples")
+    parser.add_argument("--pairs", action="store_true", help="grade every pair of mistakes in one function")
     parser.add_argument(
         "--jobs", type=parse_count, metavar="N", help="how many to grade at once (default: cores)"
     )
@@ -41,8 +42,8 @@ def run(args: argparse.Namespace) -> int:
     ]
     if not assignments:
         raise GraderError(f"{course.root} has no assignments. Start one with `fairmark new NAME`.")
-    seeds = range(args.seed, args.seed + (args.seeds or (1 if args.mutants else QUICK_SEEDS)))
-    options = Options(seeds, args.jobs or available_cores(), args.mutants, args.k)
+    seeds = range(args.seed, args.seed + (args.seeds or (1 if args.mutants or args.pairs else QUICK_SEEDS)))
+    options = Options(seeds, args.jobs or available_cores(), args.mutants, args.k, args.pairs)
     problems, broken = 0, []
     for assignment in assignments:
         print(assignment.name, flush=True)

@@ -1,6 +1,5 @@
 """`check --watch`: checks again on each save."""
 
-import sys
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -10,6 +9,7 @@ import watchfiles
 from fairmark.core.errors import FairmarkError
 from fairmark.core.text import printable
 from fairmark.submission.kinds import is_code
+from fairmark.views.terminal import clear_screen
 
 WAITING = "\nWatching for changes. Press Ctrl-C to stop."
 
@@ -39,7 +39,7 @@ def watch(path: Path, output: Path | None, check: Callable[[], object]) -> None:
     check()
     print(WAITING, flush=True)
     for _ in filter(None, changes):
-        print("\x1b[2J\x1b[H" if sys.stdout.isatty() else "", flush=True)
+        clear_screen()
         try:
             check()
         except (FairmarkError, OSError) as error:  # The next save may put it right.

@@ -56,7 +56,7 @@ class Diagnosis:
         found = [
             mistake
             for mistake in self.mistakes_in(check.target, check)
-            if any(its == check.id for its, _ in mistake.alike)
+            if any(cell[0] == check.id for cell in mistake.alike)
         ]
         # A bug in another function can fail any checks at all, and so pass for two mistakes in this one.
         doubtful = [mistake for mistake in found if not (mistake.is_exact or mistake.is_telling)]
@@ -66,7 +66,7 @@ class Diagnosis:
 
     def hints(self, check: Check, known: list[matching.Evidence]) -> list[Hint]:
         """First the hint for the call that is shown, then any for the check's other cases."""
-        shown = (check.id, self.verdicts.behaviours[check].first)
+        shown = (check.id, self.verdicts.behaviours[check].first, 0)
         first = next((mistake for mistake in known if shown in mistake.alike), None)
         covered = set(first.alike if first else ())
         others = [m for m in known if any(cell[0] == check.id for cell in m.alike.keys() - covered)]
@@ -75,10 +75,15 @@ class Diagnosis:
         return list(filter(None, hints))[: 1 if check.hidden else MAX_HINTS]
 
     def general_hint(self, check: Check) -> Hint | None:
+        if check.hidden and (ours := self.trouble(check)):
+            # The code chooses what it raises, and where. So only what a public check has said is repeated.
+            public = (other for other in self.failing(check.target, check) if not other.hidden)
+            alike = (other for other in public if _same_place(ours, self.trouble(other)))
+            return next(map(self.general_hint, alike), None)
         called = check.target[max(check.target.find("."), 0) :]  # A method is logged as ".name".
         wants_a_value = called in self.verdicts.record(check).valued
         failure = self.verdicts.judged(check).failures[0]
-        return general_hint(self.code, check.target, failure, wants_a_value, check.hidden)
+        return general_hint(self.code, check.target, failure, wants_a_value)
 
     def cause(self, check: Check) -> str:
         """That a function is needed, and fails its own checks, does not make it the cause."""
@@ -105,11 +110,7 @@ class Diagnosis:
         ours = self.trouble(check)
         if not ours or self.code.around(ours.where) not in self.code.with_helpers(target):
             return False
-        return any(
-            (theirs.kind, theirs.error) == (ours.kind, ours.error)
-            and (ours.kind == "time" or theirs.where == ours.where)
-            for theirs in filter(None, map(self.trouble, failing))
-        )
+        return any(_same_place(ours, self.trouble(other)) for other in failing)
 
     def lacks_its_value(self, check: Check, target: str) -> bool:
         """The call failed on a None, and uses the result of a target that never returns anything else."""
@@ -118,3 +119,10 @@ class Diagnosis:
 
     def trouble(self, check: Check) -> Trouble | None:
         return self.verdicts.judged(check).failures[0].trouble
+
+
+def _same_place(one: Trouble, other: Trouble | None) -> bool:
+    """Whether both are the same exception from the same line, or both ran out of time."""
+    if other is None or (one.kind, one.error) != (other.kind, other.error):
+        return False
+    return one.kind == "time" or one.where == other.where

@@ -1,7 +1,6 @@
 """Says in a beginner's words what an exception means, where its message and its line leave no doubt."""
 
 import ast
-import builtins
 import difflib
 import re
 import sys
@@ -161,7 +160,8 @@ def _has_empty_argument(call: str) -> bool:
 
 def _unknown_name(name: str, code: str, function: ast.FunctionDef | None) -> Hint:
     if name in _LIBRARIES and re.search(rf"\b{name}\.", code) and not _near(name, function):
-        return Hint("missing_import", f"`{name}` stands for the module {_LIBRARIES[name]}. Is it imported?")
+        what = "a module" if _LIBRARIES[name] == name else f"the usual name for the module {_LIBRARIES[name]}"
+        return Hint("missing_import", f"`{name}` is {what}. Does your file import it?")
     if name in _MEMBERS and re.search(rf"\b{name}\(", code):
         return Hint(
             "missing_import", f"`{name}` is in the module {_MEMBERS[name]}. Is it imported from there?"
@@ -179,6 +179,7 @@ def _near(name: str, function: ast.FunctionDef | None) -> str:
     nodes = list(own_nodes(function)) if function else []
     known = {node.arg for node in nodes if isinstance(node, ast.arg)}
     known |= {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
-    known = {other[:100] for other in (*known, *vars(builtins))} - {name}
+    # Short names, such as `day` and `days`, are alike by chance.
+    known = {other[:100] for other in known if min(len(other), len(name)) >= 5} - {name}
     close = difflib.get_close_matches(name, sorted(known), n=2, cutoff=0.85)
     return close[0] if len(close) == 1 else ""

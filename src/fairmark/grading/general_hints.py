@@ -1,7 +1,7 @@
 """Hints that need no sample, and so serve every assignment.
 
 Each needs a failed check that it could account for. Its words are fixed, but for names and line numbers
-from the student's own code, so a hidden check's inputs cannot be spelt out in one.
+from the student's own code.
 """
 
 import ast
@@ -75,18 +75,14 @@ class Code:
         return functions
 
 
-def general_hint(
-    code: Code, target: str, failure: FailureDetail, wants_a_value: bool, hidden: bool
-) -> Hint | None:
+def general_hint(code: Code, target: str, failure: FailureDetail, wants_a_value: bool) -> Hint | None:
     """`wants_a_value` says that the reference's target never returns None in this check."""
     with suppress(RecursionError):  # Code can be nested more deeply than it can be read.
-        return next(_hints(code, target, failure, wants_a_value, hidden), None)
+        return next(_hints(code, target, failure, wants_a_value), None)
     return None
 
 
-def _hints(
-    code: Code, target: str, failure: FailureDetail, wants_a_value: bool, hidden: bool
-) -> Iterator[Hint]:
+def _hints(code: Code, target: str, failure: FailureDetail, wants_a_value: bool) -> Iterator[Hint]:
     trouble, function = failure.trouble, code.of(target)
     if trouble is None:
         if function and wants_a_value and _returned_none(target, failure):
@@ -95,8 +91,6 @@ def _hints(
             yield from (
                 _at(each, slip) for each in code.with_helpers(target) for slip in slips.slips_in(each.node)
             )
-        return
-    if hidden:  # The code chooses what it raises, and where.
         return
     raiser = code.around(trouble.where)
     if raiser and trouble.kind == "time":

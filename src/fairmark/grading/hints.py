@@ -14,10 +14,18 @@ def first_failure(outcome: Outcome) -> Behaviour:
     if not outcome.faults:
         return Behaviour()
     if outcome.earlier:
-        return Behaviour(-1, {-1: b"leftover state"})
+        return Behaviour(-1, {-1: b"leftover"})
     shares = outcome.faults[0].profile
     profile = None if shares is None else {key: float(share) for key, share in shares.items()}
-    return Behaviour(outcome.index, {outcome.index: _signature(outcome)}, profile)
+    behaviour = Behaviour(outcome.index, profile=profile)
+    _note(behaviour, outcome.index, outcome)
+    return behaviour
+
+
+def _note(behaviour: Behaviour, index: int, outcome: Outcome) -> None:
+    behaviour.signatures[index] = _signature(outcome)
+    if outcome.faults and outcome.faults[0].verdict == "raised":
+        behaviour.raised.add(index)
 
 
 def observe_behaviour(attempt: Attempt, check: Check, record: Record, outcome: Outcome) -> Behaviour:
@@ -33,7 +41,7 @@ def observe_behaviour(attempt: Attempt, check: Check, record: Record, outcome: O
     budget = Budget(2 * SHORT_SECONDS + SHORT_MULTIPLE * record.seconds)
     timed_out = set(attempt.timed_out)
     for index in sorted(index for index in probes if index > first):
-        behaviour.signatures[index] = _signature(attempt.run(check, record, record.cases[index], budget))
+        _note(behaviour, index, attempt.run(check, record, record.cases[index], budget))
         if budget.exhausted:
             break
     attempt.timed_out = timed_out  # Looking for a hint must not change a verdict.

@@ -20,6 +20,7 @@ class Behaviour(msgspec.Struct):
     first: int | None = None  # The first case that it fails; -1 if it fails only through leftover state.
     signatures: dict[int, bytes] = {}  # How it fails that case and a few others. Empty bytes for a pass.
     profile: dict[str, float] | None = None
+    raised: set[int] = set()  # Those of the cases that end in an exception.
 
     def on(self, index: int) -> bytes | None:
         """How it fails a case. Empty bytes for a pass, and None if it was not tried."""

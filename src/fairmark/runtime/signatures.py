@@ -9,10 +9,12 @@ from fairmark.runtime.proxies import Handle
 from fairmark.sandbox.wire.kind import library_type
 from fairmark.sandbox.wire.show import show
 
+SIGNATURE_BYTES = 8
+
 
 def signature(circumstances: list[object], evidence: object) -> bytes:
     essence = (circumstances, _canonical(evidence, [20_000]))
-    return hashlib.blake2b(ascii(essence).encode(), digest_size=8).digest()
+    return hashlib.blake2b(ascii(essence).encode(), digest_size=SIGNATURE_BYTES).digest()
 
 
 def _canonical(value: Any, room: list[int]) -> object:

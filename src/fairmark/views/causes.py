@@ -25,10 +25,16 @@ def by_cause(checks: Iterable[CheckResult]) -> list[Cause]:
     """Every check that failed, each in one group, with the most useful group first."""
     causes: list[Cause] = []
     by_sign: dict[Hashable, Cause] = {}
-    failed = (check for check in checks if check.verdict not in ("passed", "manual"))
-    for check in sorted(
-        failed, key=lambda c: (bool(c.cause), c.hidden, not c.hint, "\n" in c.hint, not c.trace)
-    ):
+    failed = [check for check in checks if check.verdict not in ("passed", "manual")]
+    hints = {(check.target, check.hint) for check in failed}
+
+    def fitness(check: CheckResult) -> tuple[int, ...]:
+        """Which check stands for its group. Two hints go together, unless each has a call of its own."""
+        lines = check.hint.splitlines()
+        can_part = all((check.target, line) in hints for line in lines)
+        return bool(check.cause), check.hidden, not lines, len(lines) if can_part else 0, not check.trace
+
+    for check in sorted(failed, key=fitness):
         new_hints = [line for line in check.hint.splitlines() if (check.target, line) not in by_sign]
         cause = next((by_sign[sign] for sign in _signs(check) if sign in by_sign), None)
         if check.cause and not cause:

@@ -1,10 +1,10 @@
 """A result in the terminal: one line a check, then what to do about each failure, then the score."""
 
-import os
 import sys
 from collections import deque
 from collections.abc import Iterable, Iterator
 from textwrap import indent
+from typing import TYPE_CHECKING
 
 from fairmark.core.result import CheckResult, Result
 from fairmark.core.text import exact_sum, number, plural, printable
@@ -13,7 +13,10 @@ from fairmark.views.lines import near_misses, pointer
 from fairmark.views.public import check_for_student
 from fairmark.views.wording import brief, message
 
-_GREEN, _RED, _YELLOW, _BOLD, _DIM = "32", "31", "33", "1", "2"
+if TYPE_CHECKING:
+    from rich.console import Console
+
+_GREEN, _RED, _YELLOW, _BOLD, _DIM = "green", "red", "yellow", "bold", "dim"
 _LABELS = {
     "passed": ("passed", _GREEN),
     "wrong": ("wrong", _RED),
@@ -59,6 +62,21 @@ def _for_staff(check: CheckResult, show_hidden: bool) -> Iterator[str]:
             yield f"For staff: the check itself raised {failure.check_raised}"
 
 
+def _console() -> "Console | None":
+    """None for an old Windows console, which takes no colour within text."""
+    from rich.console import Console
+
+    console = Console()
+    return None if console.legacy_windows else console
+
+
+def clear_screen() -> None:
+    """In a log, a blank line."""
+    if sys.stdout.isatty() and (console := _console()):
+        console.clear()
+    print(flush=True)
+
+
 class Terminal:
     """`whole` unfolds set-up and long values. `for_staff` adds where the course's settings are."""
 
@@ -67,12 +85,14 @@ class Terminal:
     ) -> None:
         self.due, self.show_hidden, self.whole, self.for_staff = deque(order), show_hidden, whole, for_staff
         self.early: dict[str, CheckResult] = {}
-        plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
-        legacy = sys.platform == "win32" and "WT_SESSION" not in os.environ
-        self.colour = sys.stdout.isatty() and not plain and not legacy
+        self.console = _console() if sys.stdout.isatty() else None
 
     def paint(self, text: str, style: str) -> str:
-        return f"\x1b[{style}m{printable(text)}\x1b[0m" if self.colour else printable(text)
+        if not self.console:
+            return printable(text)
+        with self.console.capture() as painted:
+            self.console.out(printable(text), style=style, end="", highlight=False)
+        return painted.get()
 
     def report(self, check: CheckResult) -> None:
         """Print verdicts as they come, but in the checks' own order, though hidden ones run last."""

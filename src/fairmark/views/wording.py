@@ -72,7 +72,8 @@ def _folded(failure: FailureDetail) -> FailureDetail:
 
 def _few(lines: list[str]) -> list[str]:
     if len(lines) > MAX_SETUP:
-        lines = [f"# {len(lines) - 2:,} lines of set-up, then:", *lines[-2:]]
+        kept = [line for line in lines[-2:] if not line.startswith("#")]
+        lines = [f"# {len(lines) - len(kept):,} lines of set-up, then:", *kept]
     return [_clipped(line, MAX_CALL) for line in lines]
 
 

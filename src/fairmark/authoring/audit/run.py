@@ -8,6 +8,7 @@ from pathlib import Path
 from fairmark.authoring.audit.bench import Bench, Finding, described, failures, grader_errors
 from fairmark.authoring.audit.mutants import audit_mutants
 from fairmark.authoring.audit.order import audit_order
+from fairmark.authoring.audit.pairs import audit_pairs
 from fairmark.authoring.audit.replay import Memory, memorise, replay, replay_finding
 from fairmark.authoring.audit.samples import (
     audit_correct,
@@ -31,12 +32,17 @@ class Options:
     jobs: int
     mutants: bool = False
     only: str = ""
+    pairs: bool = False
+
+    @property
+    def grades_samples(self) -> bool:
+        return not (self.mutants or self.pairs)
 
 
 def audit(assignment: Assignment, options: Options) -> Iterator[Finding]:
     if assignment.is_kit:
         raise FairmarkError("A kit has no solutions to audit. Name the course with --course.")
-    if not options.mutants:
+    if options.grades_samples:
         yield Finding("The stubs' signatures match the solutions'.", list(_mismatches(assignment)))
         stale = [path.relative_to(assignment.root).as_posix() for path in stale_files(assignment)]
         problems = [f"{name} is out of date. Run `fairmark build {assignment.name}`." for name in stale]
@@ -55,13 +61,16 @@ def audit(assignment: Assignment, options: Options) -> Iterator[Finding]:
         yield _stub(grader)
         if options.mutants:
             yield from audit_mutants(bench, options.only)
-        else:
+        if options.pairs:
+            yield audit_pairs(bench, options.only, everything=True)
+        if options.grades_samples:
             yield audit_correct(bench, options.only)
             yield from audit_mistakes(bench, options.only)
             if not options.only:
+                yield audit_pairs(bench, "", everything=False)
                 yield audit_junk(bench)
         yield _strays(grader)
-        if not (options.mutants or options.only):
+        if options.grades_samples and not options.only:
             memory = memorise(grader)
             yield audit_order(grader)
     if memory or options.seeds[1:]:

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator, Sequence
 
 from fairmark.authoring.audit.bench import Bench, Finding, described, failures, grader_errors
-from fairmark.core.result import Result
+from fairmark.core.result import CheckResult, Result
 from fairmark.core.text import plural
 from fairmark.grading.collect import Check
 from fairmark.grading.grader import Grader
@@ -91,7 +91,8 @@ def _code_under(check: Check, package: Package) -> frozenset[tuple[str, bytes]]:
 
 
 def audit_mistakes(bench: Bench, only: str) -> Iterator[Finding]:
-    samples = [sample for sample in mistake_samples(bench.grader.assignment) if only in sample.name]
+    known = mistake_samples(bench.grader.assignment)
+    samples = [sample for sample in known if only in sample.name]
     results = bench.grade("Grading mistakes", [sample.submission for sample in samples])
     graded = list(zip(samples, results, strict=True))
     checks = {check.id: check for check in bench.grader.checks}
@@ -105,7 +106,7 @@ def audit_mistakes(bench: Bench, only: str) -> Iterator[Finding]:
     )
     yield Finding(
         "Every mistake gets its own hint, and no other.",
-        [problem for pair in graded for problem in _misleading(*pair)],
+        [problem for pair in graded for problem in _misleading(*pair, known)],
     )
 
 
@@ -132,11 +133,24 @@ def _spread(sample: Sample, result: Result, checks: dict[str, Check]) -> Iterato
             )
 
 
-def _misleading(sample: Sample, result: Result) -> Iterator[str]:
+def hints_in(checks: Sequence[CheckResult]) -> set[str]:
+    return {hint for check in checks for hint in check.hint.splitlines()}
+
+
+def misled(checks: Sequence[CheckResult], present: Sequence[Sample], known: Sequence[Sample]) -> list[str]:
+    """The mistakes whose hints are given, though the program has only those `present`.
+
+    A general hint counts neither way, as the audit cannot tell whether it is true.
+    """
+    wrong = hints_in(checks) - {sample.hint for sample in present}
+    return list({sample.hint: sample.name for sample in reversed(known) if sample.hint in wrong}.values())
+
+
+def _misleading(sample: Sample, result: Result, known: Sequence[Sample]) -> Iterator[str]:
     for check in result.checks:
-        if check.hint and check.hint != sample.hint:
-            yield f"mistakes/{sample.name} gets the hint of {check.mistake} on {check.id}."
-    if _is_caught(sample, result) and all(check.hint != sample.hint for check in result.checks):
+        for name in misled([check], [sample], known):
+            yield f"mistakes/{sample.name} gets the hint of {name} on {check.id}."
+    if _is_caught(sample, result) and sample.hint not in hints_in(result.checks):
         yield (
             f"mistakes/{sample.name} does not get its hint. "
             "Does another mistake fail in just the same way, or does its failure depend on luck?"
