@@ -4,6 +4,7 @@ import array
 import datetime as dt
 import json
 import math
+import sys
 from collections import deque
 from decimal import Decimal
 from fractions import Fraction
@@ -173,8 +174,9 @@ def test_nested_values(make, wrappers, numbers):
 
 
 def test_every_kind_that_is_sent_is_generated():
+    """But for PyTorch's, which is optional and has tests of its own."""
     sent = "".join(encoded(make(3)) for make in MAKERS)
-    assert [kind.tag for kind in KINDS if kind.build and f'{{"{kind.tag}":' not in sent] == []
+    assert [kind.tag for kind in KINDS if kind.build and f'{{"{kind.tag}":' not in sent] == ["tensor"]
 
 
 COUNTS = pd.Series(["cat", "cat", "dog", "owl"]).value_counts()
@@ -268,3 +270,10 @@ def test_a_value_with_a_part_of_another_is_refused_or_harmless(make, other, rand
     except Garbled:
         return
     assert len(show(value)) < 500
+
+
+def test_a_tensor_is_an_array_where_torch_is_not_loaded(monkeypatch):
+    monkeypatch.delitem(sys.modules, "torch", raising=False)
+    sent = json.dumps({"tensor": [[2, 1], json.loads(encoded(np.arange(2.0))), False, True, False, None]})
+    assert decode(sent.encode(), None).tolist() == [[0], [1]]
+    assert "torch" not in sys.modules

@@ -118,3 +118,10 @@ def test_a_comment_in_prose_is_no_marker(tmp_path, comment):
     )
     (tmp_path / "w.py").write_text(solution)
     assert make_stub(tmp_path / "w.py") == f"def f(x):\n    {comment}\n    raise NotImplementedError\n"
+
+
+@pytest.mark.parametrize("header", ["for i in range(3):", "class A:", "if x:\n    pass\nelse:"])
+def test_a_block_of_nothing_but_solution_gets_a_placeholder(tmp_path, header):
+    path = tmp_path / "w.py"
+    path.write_text(f"{header}\n    # BEGIN SOLUTION\n    secret = 1\n    # END SOLUTION\n")
+    assert make_stub(path) == f"{header}\n    ...  # Write your code here.\n"

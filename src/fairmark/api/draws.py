@@ -73,7 +73,7 @@ class Draws:
         """Whether the arguments hold only built-in values, and whether they may hold a new seed."""
         log = current().log
         mentioned = log.mentioned.copy()
-        data = pickled((self.args, self.kwargs), for_draws=True)
+        data = pickled((self.args, self.kwargs), self.function._channel, for_draws=True)
         log.mentioned = mentioned
         plain = pickle.STACK_GLOBAL not in data  # A pickle names each class or function with this opcode.
         return plain, not plain and inside.new_seed.__name__.encode() in data
@@ -90,7 +90,9 @@ class Draws:
         """Apply one of the sandbox's functions to what makes a draw. The log keeps only the latest call."""
         self.forget()
         seeded = self._mentions[1]
-        copier = _Built(inside.copier, (pickled((self.args, self.kwargs), for_draws=True), seeded))
+        copier = _Built(
+            inside.copier, (pickled((self.args, self.kwargs), self.function._channel, for_draws=True), seeded)
+        )
         caller = _Built(inside.Caller, (self.function, copier, self.reads_printed))
         return perform(self.function._channel, self.function._name, self.text, (request, caller, *args))
 

@@ -14,6 +14,28 @@ from fairmark.sandbox.wire.compare import Comparison
 from fairmark.sandbox.wire.show import kind_of, show
 
 
+class ErrorName(str):
+    """The name of an exception's class. As in an `except` clause, it also answers to those of its bases."""
+
+    bases: list[str]
+
+    def __new__(cls, bases: list[str]) -> "ErrorName":
+        name = super().__new__(cls, "".join(bases[:1]))
+        name.bases = bases
+        return name
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, str) and str(other) in (self.bases or [""])
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    __hash__ = str.__hash__
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return str, (str(self),)
+
+
 def expect(
     got: Any,
     *expected: Any,
@@ -26,6 +48,8 @@ def expect(
     """Fail the check unless `got` equals one of the `expected` values."""
     if not expected:
         raise GraderError("expect() needs the value that is expected.")
+    if isinstance(got, ErrorName) and not key and got in expected:
+        return
     comparison = Comparison(rel, abs)
     targets = [key(value) for value in expected] if key else expected
     said = ""  # By an `assert` in `key`.

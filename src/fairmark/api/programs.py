@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from fairmark.api.expect import ErrorName
 from fairmark.core.errors import GraderError
 from fairmark.core.names import folded
 from fairmark.core.text import decode
@@ -31,7 +32,7 @@ class Observation:
     printed: str
     changed: bool  # Whether the call changed its arguments.
     written: dict[str, bytes]
-    raised: str  # With `catch`, the name of the exception's class.
+    raised: str  # With `catch`, the name of the exception's class. It also equals that of each base.
 
 
 def observe(function: Callable[..., Any], *args: Any, catch: bool = False, stdin: str = "") -> Observation:
@@ -41,9 +42,13 @@ def observe(function: Callable[..., Any], *args: Any, catch: bool = False, stdin
     given = stdin and f"  # given the input {show(stdin, ARGUMENT_LIMIT // 2)}"
     call = perform(remote._channel, remote._name, lambda: show_call(remote, args, {}) + given, message)
     seen = call.value
-    if type(seen) is not list or not fits(seen[1:], [str, bool, dict, str]):
+    if (
+        type(seen) is not list
+        or not fits(seen[1:], [str, bool, dict, list])
+        or set(map(type, seen[4])) - {str}
+    ):
         raise garbled(remote._channel, "it is not an observation")
-    call.value = seen[0]
+    call.value, seen[4] = seen[0], ErrorName(seen[4])
     if seen[0] is None and seen[1].strip():  # Whether it should have is for the check to say.
         call.verb, call.value = "printed", seen[1]
     if seen[4]:

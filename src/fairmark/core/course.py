@@ -196,9 +196,11 @@ def _read_settings(path: Path) -> Settings:
         if PurePosixPath(name).is_absolute() or ".." in PurePosixPath(name).parts:
             raise _setting_error(path, name, f"{name!r} must be a relative path with no '..'.")
     for name in settings.files:
-        if not re.fullmatch(r"\w+\.py|\w[\w -]*(\.\w+)*\.ipynb", name):
+        if not re.fullmatch(r"(\w+/)*\w+\.py|\w[\w -]*(\.\w+)*\.ipynb", name):
             raise _setting_error(
-                path, "files", f"{name!r} must name a module or a notebook: 'work.py', 'lab.ipynb'."
+                path,
+                "files",
+                f"{name!r} must name a module or a notebook: 'work.py', 'net/layers.py', 'lab.ipynb'.",
             )
     try:
         compile(settings.before_cell, path, "exec")

@@ -16,6 +16,7 @@ from fairmark.core.course import Assignment
 from fairmark.core.errors import GraderError
 from fairmark.core.result import CheckResult, Verdict
 from fairmark.grading.validate import DEFAULTS, declaration_errors, refuse_lost_checks
+from fairmark.runtime.raising import adapt_pytest
 from fairmark.submission.starter import Starter
 
 # The engine runs the checks itself, so pytest needs none of the plugins that run or report.
@@ -153,6 +154,7 @@ def describe_course_error(error: BaseException, course: Path, place: str = "") -
 
 
 def read_check(item: Any, assignment: Assignment, starters: Sequence[Starter]) -> Check:
+    adapt_pytest()
     test = item.function
     body = test.hypothesis.inner_test if hasattr(test, "hypothesis") else test
     place = f"{item.path} line {inspect.unwrap(body).__code__.co_firstlineno}"

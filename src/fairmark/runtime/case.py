@@ -10,7 +10,7 @@ from fairmark.core.errors import GraderError
 from fairmark.core.result import FailureDetail, Share, Verdict
 from fairmark.runtime.failure import NOTHING
 from fairmark.sandbox.host.process import Budget
-from fairmark.sandbox.wire.messages import Reply
+from fairmark.sandbox.wire.messages import Raised, Reply
 
 Files = Mapping[str, str | bytes | PurePath | None]  # A path makes the name a link to another of the files.
 Needs = list[tuple[str, str]]  # The starter files and names that a request uses.
@@ -49,6 +49,7 @@ class Call:
     verb: str = "returned"
     remark: str = ""
     is_variable: bool = False  # It only read one, whose right value is the answer itself.
+    tracked: Sequence[Any] = ()  # The tensors among its arguments that require a gradient.
 
 
 @dataclass(eq=False, slots=True)
@@ -63,6 +64,11 @@ class CallLog:
     mentioned: list[Any] = field(default_factory=list)  # The functions and handles in the next request.
     generators: list[object] = field(default_factory=list)  # The random generators that it has passed in.
     copies: list[Any] = field(default_factory=list)  # Its copies of values that the student's objects hold.
+    callbacks: dict[Channel, list[Any]] = field(default_factory=dict)  # Its own functions that each may call.
+    tracked: list[Any] = field(
+        default_factory=list
+    )  # The tensors in the last request that require a gradient.
+    raised: tuple[BaseException, Raised] | None = None  # What the last exception in a sandbox became here.
 
 
 @dataclass(eq=False, slots=True)
@@ -130,6 +136,10 @@ class Case:
 
 
 _running: list[Case] = []
+
+
+def is_running() -> bool:
+    return bool(_running)
 
 
 def current() -> Case:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from fairmark.sandbox.inside.objects import snapshot
 from fairmark.sandbox.wire.kind import SCALARS, library, library_type
 from fairmark.sandbox.wire.kinds import kind_for
+from fairmark.sandbox.wire.tensors import as_array, gradient_of, is_tensor
 
 _FIXED = SCALARS | {int}
 
@@ -30,6 +31,9 @@ class Part(NamedTuple):
             return ("members", now - before, before - now) if now != before else None
         if isinstance(now, list):
             return _splice(now, before)
+        if is_tensor(now):
+            names = [name for name, state in _states_of(now).items() if state != before[name]]
+            return ("attributes", {name: getattr(now, name) for name in names}) if names else None
         if isinstance(before, str):
             if snapshot(now) == before:
                 return None
@@ -40,6 +44,15 @@ class Part(NamedTuple):
             return None
         mask = library("numpy").asarray((now != before) & ((now == now) | (before == before)))
         return "cells", mask, now[mask]
+
+
+def _states_of(tensor: Any) -> dict[str, object]:
+    gradient = gradient_of(tensor)
+    return {
+        "data": (tensor.shape, as_array(tensor).tobytes()),
+        "requires_grad": tensor.requires_grad,
+        "grad": None if gradient is None else as_array(gradient).tobytes(),
+    }
 
 
 def _splice(now: list[Any], before: list[Any]) -> tuple[Any, ...] | None:
@@ -63,5 +76,7 @@ def parts_of(value: Any, path: tuple[Any, ...] = ()) -> Iterator[Part]:
     tag = kind.tag if kind else ""
     if tag in ("dict", "list", "set") or (tag == "ndarray" and value.dtype.kind != "O"):
         yield Part(path, value, value.copy())
+    elif tag == "tensor":
+        yield Part(path, value, _states_of(value))
     elif tag in ("deque", "ndarray", "masked", "sparse", "series", "frame"):
         yield Part(path, value, snapshot(value))

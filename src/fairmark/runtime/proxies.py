@@ -11,14 +11,15 @@ from typing import Any, NoReturn
 from fairmark.core.errors import GraderError
 from fairmark.core.names import folded
 from fairmark.core.result import Trouble
+from fairmark.runtime import callbacks
 from fairmark.runtime.arguments import pickled
-from fairmark.runtime.case import Call, Channel, current
+from fairmark.runtime.case import Call, Channel, Needs, current
 from fairmark.runtime.copies import Part, parts_of
 from fairmark.runtime.failure import Failure, Unavailable
 from fairmark.runtime.recorded import Recorded
-from fairmark.sandbox.inside import objects, operations, variables
+from fairmark.sandbox.inside import gradients, objects, operations, variables
 from fairmark.sandbox.wire.kind import Garbled
-from fairmark.sandbox.wire.messages import Reply, Returned, Undefined, unpack
+from fairmark.sandbox.wire.messages import Raised, Reply, Returned, Undefined, unpack
 from fairmark.sandbox.wire.show import show, show_call
 from fairmark.submission.starter import Starter, starter_for
 
@@ -75,7 +76,10 @@ class Remote(_StandIn):
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         message = (operations.call, self, args, kwargs) if kwargs else (self, *args)
-        return perform(self._channel, self._name, lambda: show_call(self, args, kwargs), message).value
+        call = perform(self._channel, self._name, lambda: show_call(self, args, kwargs), message)
+        if gradients.computed(call.value):
+            _carry_gradients(call)
+        return call.value
 
 
 class Function(Remote):
@@ -267,7 +271,47 @@ def perform(channel: Channel, name: str, text: Callable[[], str], message: tuple
 
 def _perform(channel: Channel, name: str, text: Callable[[], str], message: tuple[Any, ...]) -> Call:
     case = current()
-    data = pickled((message[0], message[1:]))
+    data = pickled((message[0], message[1:]), channel)
+    needs = _needs(channel)
+    handles: list[Handle] = []
+
+    def make_handle(number: int, kinds: list[str]) -> Handle:
+        if not channel.is_reference:
+            case.log.gave_handles.add(name)
+        handles.append(Handle(channel, number, kinds, opaque=True))  # So that no library uses it in decoding.
+        return handles[-1]
+
+    def send(request: bytes, its_needs: Needs) -> Any:
+        reply = unpack(channel.exchange(request, its_needs, case), make_handle)
+        while handles:
+            handles.pop()._opaque = name in case.plain and not channel.is_reference
+        return reply
+
+    call = Call(name, text, channel, tracked=case.log.tracked.copy())
+    if not channel.is_reference:
+        case.log.calls.append(call)
+        # A pickle names each class or function that it needs with this opcode. One is the function's own.
+        if not isinstance(message[0], Function) or data.count(pickle.STACK_GLOBAL) > 1:
+            case.log.plain_calls = None
+        elif case.log.plain_calls is not None:
+            case.log.plain_calls.add(message[0])
+    try:
+        reply = callbacks.serve(case, channel, send(data, needs), lambda end: send(end, _needs(channel)))
+    except Garbled as error:
+        raise garbled(channel, str(error)) from None
+    if not isinstance(reply, Returned):
+        failure = _failure(channel, reply, name, case.target)
+        case.log.raised = (failure, reply) if isinstance(reply, Raised) else None
+        raise failure
+    call.value, call.printed = reply.value, reply.printed
+    if not channel.is_reference:
+        case.log.seconds += reply.seconds
+    return call
+
+
+def _needs(channel: Channel) -> Needs:
+    """The names that the request uses which has just been pickled."""
+    case = current()
     mentioned, case.log.mentioned = case.log.mentioned, []
     needs = []
     for thing in mentioned:
@@ -277,35 +321,27 @@ def _perform(channel: Channel, name: str, text: Callable[[], str], message: tupl
             isinstance(thing, Handle) and thing._channel is not channel
         ):
             raise TypeError(f"{thing!r} belongs to another program")
+    return needs
 
-    handles: list[Handle] = []
 
-    def make_handle(number: int, kinds: list[str]) -> Handle:
-        if not channel.is_reference:
-            case.log.gave_handles.add(name)
-        handles.append(Handle(channel, number, kinds, opaque=True))  # So that no library uses it in decoding.
-        return handles[-1]
+def _carry_gradients(call: Call) -> None:
+    """Let `backward` on the call's result go on in the sandbox, and come back to the call's arguments."""
+    channel, inputs, calls = call.channel, call.tracked, current().log.calls
 
-    call = Call(name, text, channel)
-    if not channel.is_reference:
-        case.log.calls.append(call)
-        # A pickle names each class or function that it needs with this opcode. One is the function's own.
-        if not isinstance(message[0], Function) or data.count(pickle.STACK_GLOBAL) > 1:
-            case.log.plain_calls = None
-        elif case.log.plain_calls is not None:
-            case.log.plain_calls.add(message[0])
-    try:
-        reply = unpack(channel.exchange(data, needs, case), make_handle)
-    except Garbled as error:
-        raise garbled(channel, str(error)) from None
-    for handle in handles:
-        handle._opaque = name in case.plain and not channel.is_reference
-    if not isinstance(reply, Returned):
-        raise _failure(channel, reply, name, case.target)
-    call.value, call.printed = reply.value, reply.printed
-    if not channel.is_reference:
-        case.log.seconds += reply.seconds
-    return call
+    def ask(*message: Any) -> Any:
+        shown = len(calls)
+        value = _perform(channel, call.name, lambda: f"{call.text()}.backward()", message).value
+        del calls[shown:]
+        return value
+
+    def pull(wanted: Sequence[Any]) -> Sequence[Any]:
+        found = ask(gradients.pull, number, wanted)
+        if type(found) is not list or len(found) != len(inputs):
+            raise garbled(channel, "it is not a gradient")
+        return found
+
+    number = ask(gradients.hold_last_call)
+    call.value = gradients.joined(call.value, inputs, pull)
 
 
 class NoSuchAttribute(AttributeError):

@@ -8,6 +8,7 @@ from typing import Any
 from fairmark.runtime.proxies import Handle
 from fairmark.sandbox.wire.kind import library_type
 from fairmark.sandbox.wire.show import show
+from fairmark.sandbox.wire.tensors import as_array, is_tensor
 
 SIGNATURE_BYTES = 8
 
@@ -22,6 +23,8 @@ def _canonical(value: Any, room: list[int]) -> object:
     room[0] -= 1
     if room[0] < 0:
         return None
+    if is_tensor(value):
+        return _canonical(as_array(value), room)
     if hasattr(type(value), "toarray"):
         return _canonical(value.toarray() if value.shape[0] * value.shape[1] < 10**6 else value.shape, room)
     if library_type(value, "pandas", "DataFrame") or library_type(value, "pandas", "Series"):

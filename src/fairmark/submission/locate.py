@@ -45,6 +45,17 @@ def _stem(path: str) -> str:
     return folded(path.rpartition("/")[2].partition(".")[0])
 
 
+def _ends_with(path: str, file: str) -> bool:
+    return f"/{path}".endswith(f"/{file}")
+
+
+def _is_meant(path: str, file: str, twins: list[str]) -> bool:
+    """Whether a file with the right name can be this one of the starter's files that have that name."""
+    if matches := [twin for twin in twins if _ends_with(path, twin)]:
+        return max(matches, key=len) == file
+    return not file.endswith("__init__.py") or (len(twins) == 1 and "/" not in path)
+
+
 class Locator:
     def __init__(self, submission: Submission, starters: Sequence[Starter]) -> None:
         self.files, self.starters = dict(submission.files), starters
@@ -77,19 +88,30 @@ class Locator:
         return self.sources[path]
 
     def locate(self) -> Found:
+        left_out = [
+            each for each in self.starters if "/" in each.file and not each.todo and not self.namesakes(each)
+        ]
         for starter in self.starters:
+            if starter not in left_out:
+                self.locate_file(starter)
+        for starter in left_out:  # A package's finished modules need not be handed back.
+            self.files[starter.file] = starter.text.encode()
+            self.paths.append(starter.file)
             self.locate_file(starter)
         return self.found
 
     def namesakes(self, starter: Starter) -> list[str]:
         named = [path for path in self.paths if _stem(path) == _stem(starter.file)]
+        if any("/" in other.file for other in self.starters):  # In a package, two files may have one name.
+            twins = [other.file for other in self.starters if _stem(other.file) == _stem(starter.file)]
+            named = [path for path in named if _is_meant(path, starter.file, twins)]
         return sorted(named, key=lambda path: self.rank(path, starter))[:MAX_NAMESAKES]
 
     def rank(self, path: str, starter: Starter) -> tuple[int, ...]:
         """The expected file wins, then one that is spelt nearly like it, then any other."""
         if _stem(path) != _stem(starter.file):
             return (True, path.startswith(self.venvs))
-        is_renamed = path.rpartition("/")[2] != starter.file
+        is_renamed = not _ends_with(path, starter.file)
         return (False, path.startswith(self.venvs), is_renamed, ".ipynb" in path, path.count("/"))
 
     def locate_file(self, starter: Starter) -> None:
@@ -106,7 +128,7 @@ class Locator:
         unread = source and source.error and Absence("raised", source.error)
         self.found.homes[starter.file] = unread or source or self.no_file(starter)
         for other in used:
-            if other.name != starter.file:
+            if other.name != starter.file.rpartition("/")[2]:
                 names = [
                     name
                     for name, place in places.items()
@@ -249,7 +271,10 @@ class Locator:
 
 def _likeness(path: str, file: str) -> tuple[int, int, float]:
     """Shared words count first, in any order: bestModel.py is model_best.py, and not model.py."""
-    words = [folded(word) for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+|\d+", file.partition(".")[0])]
+    words = [
+        folded(word)
+        for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+|\d+", file.rpartition("/")[2].partition(".")[0])
+    ]
     shared = sum(word in _stem(path) for word in words)
     return shared, shared - len(words), difflib.SequenceMatcher(None, _stem(path), _stem(file)).ratio()
 

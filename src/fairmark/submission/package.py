@@ -84,7 +84,7 @@ class Package:
             *self.mismatches.values(),
         ]
         paths = {source.path for source in self.names} | _unread(locator)
-        self.sources = sorted({locator.origins.get(path, path) for path in paths})
+        self.sources = sorted({locator.origins.get(path, path) for path in paths} & submission.files.keys())
 
     def _shared_folder(self, path: str) -> str:
         """The innermost folder that holds both this file and the work."""

@@ -158,14 +158,32 @@ def make_stub(path: Path) -> str:
         tree = ast.parse(text)
     except SyntaxError:
         return text
-    for span in reversed(solution_spans(path)):
+    spans = solution_spans(path)
+    emptied = _emptied_blocks(tree, spans)
+    for span in reversed(spans):
         marker = lines[span.start - 1]
         indent = marker[: len(marker) - len(marker.lstrip())]
         if is_in_function(tree, span, len(indent)):
             lines[span.start - 1 : span.stop - 1] = [f"{indent}raise NotImplementedError"]
+        elif any(line in span for line in emptied):
+            lines[span.start - 1 : span.stop - 1] = [f"{indent}...  # Write your code here."]
         else:
             start, stop = span.start - 1, span.stop - 1
             while start and not lines[start - 1] and not "".join(lines[stop : stop + 1]):
                 start -= 1  # The blank lines before the block would double those after it.
             del lines[start:stop]
     return "\n".join(lines)
+
+
+def _emptied_blocks(tree: ast.Module, spans: Sequence[range]) -> list[int]:
+    """The first line of each block that has nothing but solution in it, and so needs a placeholder."""
+    marked = {line for span in spans for line in span}
+    owners = (
+        node for node in ast.walk(tree) if node is not tree and getattr(node, "lineno", 0) not in marked
+    )
+    blocks = (getattr(node, name, None) for node in owners for name in ("body", "orelse", "finalbody"))
+    return [
+        block[0].lineno
+        for block in blocks
+        if isinstance(block, list) and block and all(part.lineno in marked for part in block)
+    ]

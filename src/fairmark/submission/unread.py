@@ -43,7 +43,7 @@ def _suspects(
     definition = re.compile(
         rf"(?:def|class)(?:</\w+>|<span[^<>]{{0,80}}>|&nbsp;|\s){{1,9}}(?:{names})\b".encode()
     )
-    stems = {folded(file.partition(".")[0]) for file in lacking}
+    stems = {folded(file.rpartition("/")[2].partition(".")[0]) for file in lacking}
     for path, data in files.items():
         name = path.rpartition("/")[2]
         ending = name.rpartition(".")[2].lower() if "." in name else ""

@@ -7,6 +7,7 @@ import sys
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -83,6 +84,8 @@ class Launcher:
                 plan, environment.variables(self.home)
             )
             self.links = dict(self._provide())
+            if any(library.partition(".")[0] == "torch" for library in settings.libraries):
+                import_module("torch")  # Without it, tensors would reach the checks as arrays.
         except BaseException:
             self.close()
             raise

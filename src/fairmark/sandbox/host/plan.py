@@ -44,8 +44,22 @@ class Plan(NamedTuple):
         return sorted(path for path in self._wanted() if path != path.resolve())
 
     def _wanted(self) -> list[Path]:
-        names = [f"{self.home}/provided", *self.python, f"{sys.base_prefix}/lib", *_SYSTEM]
+        names = [f"{self.home}/provided", *self.python, f"{sys.base_prefix}/lib", *self._shared(), *_SYSTEM]
         return [path for path in map(Path, names) if path.is_absolute() and path.exists()]
+
+    def _shared(self) -> list[str]:
+        """Where libraries keep files, under `share`. The system's own has much else, such as the work that
+        nbgrader has collected, so there only the folders that are named for an installed library are open."""
+        share = Path(sys.prefix, "share")
+        if sys.prefix not in ("/usr", "/usr/local"):
+            return [str(share)]
+        names = {
+            path.name
+            for place in self.python
+            if place.endswith("-packages")
+            for path in Path(place).glob("*")
+        }
+        return [str(share / name) for name in sorted(names - {"nbgrader"})]
 
     def closed(self) -> list[Path]:
         """The secrets, with the course of every copy of fairmark that lies in a readable place."""

@@ -11,7 +11,9 @@ from types import FrameType
 from typing import NoReturn
 
 from fairmark.sandbox.inside import (
+    callbacks,
     cells,  # noqa: F401 - for requests.
+    gradients,
     link,
     loader,
     objects,
@@ -66,7 +68,7 @@ def move_in(folder: str) -> None:
 
 
 def serve(frames: Frames, first: bytes) -> NoReturn:
-    link.frames = frames
+    link.frames, callbacks.answer = frames, answer
     try:
         frames.send(answer(first))
         while True:
@@ -84,7 +86,8 @@ def answer(data: bytes) -> bytes:
     link.forget_printed()
     try:
         function, args = pickle.loads(request.call)
-        value = Encoder(objects.keep).encode(function(*args))
+        gradients.last_call = gradients.take_arrived(), function(*args)
+        value = Encoder(objects.keep).encode(gradients.last_call[1])
     except BaseException as error:
         return pack(_reply_to(error))
     reply = pack(Returned(value, link.printed(400), time.process_time() - started))

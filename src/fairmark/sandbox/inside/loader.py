@@ -160,4 +160,7 @@ def describe(error: BaseException) -> Raised:
     name = error.name if isinstance(error, NameError) else text if isinstance(error, Absent) else None
     if isinstance(error, AttributeError) and isinstance(error.obj, ModuleType):
         name = error.name if error.obj.__name__ in modules else None
-    return Raised(type(error).__name__, text, file, line, unbound.get(name or "", -1), callers[:MAX_CALLERS])
+    bases = [kind.__name__ for kind in type(error).__mro__[:30]]
+    return Raised(
+        type(error).__name__, text, file, line, unbound.get(name or "", -1), callers[:MAX_CALLERS], bases
+    )

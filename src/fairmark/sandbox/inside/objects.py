@@ -39,7 +39,9 @@ def generator(number: int, state: bytes, reseed: bool) -> Any:
     if known and known[0] == state:
         return known[1]
     made = pickle.loads(state)
-    if reseed and hasattr(made, "seed"):
+    if reseed and hasattr(made, "manual_seed"):
+        made.manual_seed(random.getrandbits(63))
+    elif reseed and hasattr(made, "seed"):
         made.seed(random.getrandbits(32))
     elif reseed:
         bits = getattr(made, "bit_generator", made)
@@ -88,6 +90,9 @@ def edit(number: int, path: tuple[Any, ...], how: str, *details: Any) -> None:
         start, stop, items = details
         new = [value if at is None else target[at] for at, value in items]
         target[slice(len(target), None) if start is None else slice(start, stop)] = new
+    elif how == "attributes":
+        for name, value in details[0].items():
+            setattr(target, name, value)
     elif how == "cells":
         target[details[0]] = details[1]
     else:  # A table, a sparse matrix or a deque takes the contents of another in this way.

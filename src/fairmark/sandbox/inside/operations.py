@@ -98,7 +98,7 @@ def look_up(owner: object, name: str) -> list[Any]:
 
 def observe(function: Callable[..., Any], args: tuple[Any, ...], catch: bool, stdin: str) -> list[Any]:
     arguments, files = snapshot(args), written_files()
-    value, raised, usual = None, "", sys.stdin
+    value, raised, usual = None, list[str](), sys.stdin
     if stdin:
         sys.stdin = _input(stdin)
     try:
@@ -106,7 +106,7 @@ def observe(function: Callable[..., Any], args: tuple[Any, ...], catch: bool, st
     except Exception as error:
         if not catch or isinstance(error, (NotImplementedError, MemoryError)):
             raise
-        raised = type(error).__name__
+        raised = loader.describe(error).bases
     finally:
         sys.stdin = usual
     written = {name: Path(name).read_bytes() for name, _ in written_files().items() - files.items()}

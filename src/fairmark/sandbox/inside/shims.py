@@ -21,10 +21,16 @@ def seed(value: int) -> None:
     random.seed(value)
     if numpy_random := sys.modules.get("numpy.random"):
         _seed_numpy(numpy_random)
+    if torch := sys.modules.get("torch"):
+        _seed_torch(torch)
 
 
 def _seed_numpy(module: Any) -> None:
     module.seed(_seed)
+
+
+def _seed_torch(module: Any) -> None:
+    module.default_generator.manual_seed(_seed)  # `torch.manual_seed` is slow, as it tells every device.
 
 
 def _succeed(*args: object, **kwargs: object) -> bool:
@@ -67,6 +73,8 @@ _ADJUSTMENTS: dict[str, Callable[[ModuleType], None]] = {
     "multiprocessing": threads.adjust_multiprocessing,
     "concurrent.futures.process": threads.adjust_executor,
     "numpy.random": _seed_numpy,
+    "torch": _seed_torch,
+    "torch.utils.data.dataloader": threads.adjust_data_loader,
     "numpy.lib._datasource": paths.adjust_numpy,
     "urllib.request": paths.adjust_urllib,
     "tqdm.notebook": _without_widgets,

@@ -4,6 +4,7 @@ A pool of processes becomes one thread: its tasks were not written to share thei
 """
 
 import sys
+from copy import copy
 from types import ModuleType
 from typing import Any
 
@@ -43,3 +44,16 @@ def adjust_executor(process: ModuleType) -> None:
 
     for module in (process, sys.modules["concurrent.futures"]):
         vars(module)["ProcessPoolExecutor"] = ProcessPoolExecutor
+
+
+def adjust_data_loader(dataloader: ModuleType) -> None:
+    """Batches are made in the caller's thread. The loader still says what it was asked for."""
+    usual = dataloader.DataLoader.__iter__
+
+    def without_workers(loader: Any) -> Any:
+        if loader.num_workers:
+            loader = copy(loader)
+            vars(loader).update(num_workers=0, timeout=0, persistent_workers=False, prefetch_factor=None)
+        return usual(loader)
+
+    dataloader.DataLoader.__iter__ = without_workers

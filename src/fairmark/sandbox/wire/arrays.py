@@ -51,7 +51,7 @@ def _array(shape: list[int], dtype: str, data: Any) -> Any:
     return np.frombuffer(bytearray(binascii.a2b_base64(data)), matching(_PACKED, dtype)).reshape(shape)
 
 
-def _cells(shape: list[int], *rest: object) -> int:
+def cells_in(shape: list[int], *rest: object) -> int:
     """A shape can promise more than was sent."""
     require(len(shape) <= 32 and all(type(side) is int and 0 <= side <= MAX_BYTES for side in shape))
     return math.prod(max(side, 1) for side in shape) * (16 if 0 in shape else 1)
@@ -203,7 +203,7 @@ KINDS = [
         parts=_parts,
         form="list str str|list|dict",
         build=_array,
-        cells=_cells,
+        cells=cells_in,
         family="array",
         differ=arrays_differ,
         show=_show,

@@ -27,15 +27,18 @@ class Comparison:
         if _identical(got, expected):
             return None
         (got, its_kind), (expected, kind) = simplest(got), simplest(expected)
+        came = got
+        if its_kind and its_kind.compared_as:
+            got, its_kind = simplest(its_kind.compared_as(got))
         if _both_missing(got, its_kind, expected, kind):
             return None
         if not (kind and its_kind):
             if type(got) is type(expected):
                 return None if got == expected else self.unequal(got, expected)
             if _family(kind) != "array":
-                return self.mismatch(got, kind_of(expected))
+                return self.mismatch(came, kind_of(expected))
         elif _family(kind) not in (_family(its_kind), "array"):  # Each array knows what may stand for it.
-            return self.mismatch(got, kind_of(expected))
+            return self.mismatch(came, kind_of(expected))
         if kind and kind.differ:
             return kind.differ(self, got, expected)
         return None if _meaning(got, its_kind) == _meaning(expected, kind) else self.unequal(got, expected)

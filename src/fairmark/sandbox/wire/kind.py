@@ -54,6 +54,7 @@ class Kind(NamedTuple):
     # without it, two values are equal if their `meaning` is, which by default is their parts.
     family: str = ""
     differ: Callable[[Any, Any, Any], Difference | None] | None = None
+    compared_as: Callable[[Any], Any] | None = None  # What stands for it when it is the value that came back.
     meaning: Callable[[Any], object] | None = None
 
     # Showing. `show(value, limit)` gives `Text`, and values to show in their turn. The default is `repr`.
@@ -104,10 +105,10 @@ def library_type(value: object, module: str, name: str) -> bool:
 
 def is_generator(value: object) -> bool:
     """Whether it is a source of random numbers."""
-    return isinstance(value, Random) or (
-        (numpy := sys.modules.get("numpy.random")) is not None
-        and isinstance(value, (numpy.Generator, numpy.RandomState, numpy.BitGenerator))
-    )
+    if isinstance(value, Random) or library_type(value, "torch", "Generator"):
+        return True
+    numpy = sys.modules.get("numpy.random")
+    return numpy is not None and isinstance(value, (numpy.Generator, numpy.RandomState, numpy.BitGenerator))
 
 
 def require(condition: object) -> None:

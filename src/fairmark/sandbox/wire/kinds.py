@@ -4,11 +4,11 @@ import sys
 from functools import lru_cache
 from typing import Any
 
-from fairmark.sandbox.wire import arrays, plain, standard, tables
+from fairmark.sandbox.wire import arrays, plain, standard, tables, tensors
 from fairmark.sandbox.wire.kind import Kind
 
 # A value is of the first kind that fits: pandas's Timestamp is a datetime too, and NumPy's float a float.
-KINDS = [*tables.KINDS, *arrays.KINDS, *plain.KINDS, *standard.KINDS]
+KINDS = [*tables.KINDS, *arrays.KINDS, *tensors.KINDS, *plain.KINDS, *standard.KINDS]
 BY_TAG = {kind.tag: kind for kind in KINDS}
 _TYPES = [(name.rpartition("."), kind) for kind in KINDS for name in kind.types.split()]
 

@@ -39,6 +39,7 @@ class Raised(NamedTuple):
     line: int
     statement: int  # The failed top-level statement that should have bound a missing name, or -1.
     callers: Any = ()  # The file and line of each call of the student's that led there, the outermost first.
+    bases: Any = ()  # The names of the exception's class and of those that it derives from.
 
 
 class Undefined(NamedTuple):
@@ -54,6 +55,13 @@ class OverLimit(NamedTuple):
 
 class Unsendable(NamedTuple):
     reason: str  # Completes "returned a value that ...".
+
+
+class CalledBack(NamedTuple):
+    """In place of a reply: the program calls a function that the check gave it, and waits for the result."""
+
+    number: int
+    arguments: Any  # A list of the positional ones, and a dict of the others.
 
 
 class Loading(NamedTuple):
@@ -91,13 +99,13 @@ Reply = Returned | Raised | Undefined | OverLimit | Unsendable
 News = Loading | Skipped | Printed | Redirected | StoppedAt
 NEWS = get_args(News)
 
-_TYPES = {kind.__name__.encode(): kind for kind in get_args(Reply | News)}
+_TYPES = {kind.__name__.encode(): kind for kind in get_args(Reply | CalledBack | News)}
 _FIELDS = {kind: list(kind.__annotations__.values()) for kind in _TYPES.values()}
 _dump = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
-def pack(message: Reply | News) -> bytes:
-    """A `Returned` must hold its value already encoded."""
+def pack(message: Reply | CalledBack | News) -> bytes:
+    """A `Returned` or a `CalledBack` must hold its values already encoded."""
     return f"{type(message).__name__} {_dump(message)}".encode()
 
 

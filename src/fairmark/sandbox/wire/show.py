@@ -1,10 +1,11 @@
 """Values and calls as Python that can be pasted, cut short only when they are too long to read."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from functools import partial
+from functools import lru_cache, partial
+from types import BuiltinMethodType, FunctionType
 from typing import Any
 
-from fairmark.sandbox.wire.kind import Text, is_generator, library_type
+from fairmark.sandbox.wire.kind import Text, is_generator, library, library_type
 from fairmark.sandbox.wire.kinds import simplest
 
 ARGUMENT_LIMIT = 1500
@@ -12,6 +13,7 @@ VALUE_LIMIT = 400
 _NAMES = {
     "str": "string",
     "ndarray": "array",
+    "Tensor": "tensor",
     "csr_matrix": "sparse matrix",
     "MixingDecimal": "Decimal",
     "PurePosixPath": "Path",
@@ -68,6 +70,19 @@ def _describe(value: Any) -> str:
         return " ".join(repr(value).split()) + ".fit(...)" * is_fitted
     if is_generator(value):
         return "rng"  # Its repr has an address, which differs from run to run.
+    if isinstance(value, FunctionType) and "<" in value.__qualname__:
+        return _lambda_at(value.__code__.co_filename, value.__code__.co_firstlineno) or value.__name__
+    if isinstance(value, BuiltinMethodType) and type(value.__self__) in (list, set, dict):
+        return f"{type(value.__self__).__name__}().{value.__name__}"
     if callable(value) and type(value).__name__ in ("function", "builtin_function_or_method", "type"):
         return f"{value.__module__}.{value.__qualname__}".removeprefix("builtins.")
     return repr(value)
+
+
+@lru_cache(64)
+def _lambda_at(file: str, line: int) -> str:
+    """The source of a check's lambda, if it is the only one on that line."""
+    ast = library("ast")
+    nodes = ast.walk(ast.parse("".join(library("linecache").getlines(file))))
+    found = [ast.unparse(node) for node in nodes if isinstance(node, ast.Lambda) and node.lineno == line]
+    return found[0] if len(found) == 1 else ""

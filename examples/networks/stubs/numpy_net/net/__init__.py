@@ -1,0 +1,5 @@
+"""A two-layer network."""
+
+from .model import TwoLayerNet
+
+__all__ = ["TwoLayerNet"]
