@@ -2,6 +2,8 @@
 
 # ruff: noqa: E501
 
+from textwrap import dedent
+
 import pytest
 from support.dice import dice_judge
 from support.samplers import CORRECT, IMPORTS
@@ -248,6 +250,7 @@ def test_a_wrong_program_is_told_its_exact_chances(judge, name, patch, words):
     ("name", "patch", "words"),
     [
         ("rare", unsteerable("def rare(): return False"), "Every time, the result was False"),
+        ("only", unsteerable("def pick(w): return 'hen'"), "That should never happen"),
         ("like", unsteerable("def pick(w): return random.choice(w[1:])"), "should happen in about 60%"),
         ("totals", unsteerable("def total(): return random.randrange(7, 68)"), "too large to be bad luck"),
         ("items", "def letters(n): return random.choices('ab', k=n)", "of the draws the result was"),
@@ -278,6 +281,22 @@ def test_code_that_cannot_be_steered_is_sampled(judge, name, patch, words):
 @pytest.mark.parametrize("name", WRONG_BUT_PLAUSIBLE)
 def test_steering_passes_nothing_that_sampling_catches(judge, name):
     assert judge("pick", WRONG_BUT_PLAUSIBLE[name]).verdict == "wrong"
+
+
+@pytest.mark.parametrize(
+    "patch",
+    [
+        "def pick(w): return w[0] if decimal.Decimal('0.2') > random.random() else random.choice(w[1:])",
+        """
+        class Urn:
+            def __call__(self, words): return random.choice(words)
+            def load(self): return open("words").read()
+        def pick(words): return Urn()(words)""",
+    ],
+)
+def test_more_code_is_steered(judge, patch):
+    result = judge("pick", "import decimal\n" + dedent(patch))
+    assert (result.verdict, result.exact) == ("passed", True)
 
 
 def test_two_generators_with_one_seed_are_not_taken_for_independent(judge):

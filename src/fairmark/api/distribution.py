@@ -23,7 +23,6 @@ from fairmark.api.sampling import (
 from fairmark.api.scoring import error_budget
 from fairmark.core.errors import GraderError
 from fairmark.core.result import Share
-from fairmark.runtime.case import current
 from fairmark.runtime.failure import Failure
 from fairmark.sandbox.wire.show import kind_of, show
 from fairmark.stats import expectations
@@ -65,13 +64,11 @@ def expect_distribution(
                 return
         elif computed.reject(distance, alarm):
             _fail_exactly(computed, expectation, what, inf if exact_only else shift)
-    if exact_only:
-        current().card.sampled = True
-    else:
-        _sample(student, expectation, what or "the result")
+    _sample(student, expectation, what or "the result", briefly=exact_only)
 
 
-def _sample(student: Sample, expectation: Expectation, what: str) -> None:
+def _sample(student: Sample, expectation: Expectation, what: str, briefly: bool) -> None:
+    """`briefly` makes only the first few calls, which may show an error or an impossible outcome."""
     test, draws = expectation.test, student.draws
 
     def draw(count: int) -> None:
@@ -82,6 +79,9 @@ def _sample(student: Sample, expectation: Expectation, what: str) -> None:
             counts.append((cell, times))
         test.add(counts)
 
+    draw(test.next_batch())
+    if briefly:
+        return
     while not test.decided:
         draw(test.next_batch())
     if not test.rejected:

@@ -19,7 +19,6 @@ from fairmark.api.sampling import (
 from fairmark.api.scoring import error_budget
 from fairmark.core.errors import GraderError
 from fairmark.core.result import Share
-from fairmark.runtime.case import current
 from fairmark.runtime.failure import Failure
 from fairmark.sandbox.wire.show import kind_of, show
 from fairmark.stats.dependence import LAGS, LAST_TIME, MAX_OUTCOMES, DependenceTest, Link, margins
@@ -27,7 +26,7 @@ from fairmark.stats.exact import ROUNDING, Contrast, presence, sample_size, wide
 
 # The most that a correct program's commonest result may have of the probability.
 COMMONEST_OUTCOME, COMMONEST_CHAIN = 0.99, 0.9
-PROFILE_CALLS = 300
+FIRST_CALLS, PROFILE_CALLS = 10, 300
 AFRESH = "Each random choice should be made afresh, whatever was chosen earlier."
 
 
@@ -56,7 +55,7 @@ def expect_independent(
         elif computed.accept(shift * presence(chains, memory), calls, exact_only):
             return
     if exact_only:
-        current().card.sampled = True
+        student.take(FIRST_CALLS)  # They may show an error.
     else:
         _sample(student, bool(steps), memory, shift, alarm, what)
 
@@ -118,7 +117,7 @@ def _sample(student: Sample, steps: bool, memory: int, shift: float, alarm: floa
     def calls_for(wanted: int) -> int:
         return ceil(wanted * student.calls / test.steps)
 
-    draw(10)
+    draw(FIRST_CALLS)
     if student.constant:
         convincing = 1 + ceil(log(alarm) / log(COMMONEST_CHAIN if steps else COMMONEST_OUTCOME))
         while student.constant and student.calls < convincing:

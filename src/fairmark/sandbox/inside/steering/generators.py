@@ -49,7 +49,7 @@ def _put(owner: Any, name: str, value: Any) -> None:
 
 def lasting(reach: Reach) -> list[Any]:
     """The generators that outlast a call. A generator's number is its place here."""
-    numpy = sys.modules.get("numpy.random")
+    numpy = sys.modules.get("numpy.random") if reach.uses_numpy else None
     known = [None, _global, numpy and numpy.random.__self__]
     others = [it for it in reach.generators if kind_of_generator(it) != SYSTEM[0] and it not in known]
     # Two of a kind may have been given one seed, and to steer each by itself would hide that.
@@ -103,7 +103,7 @@ class Steering:
         self.changes += [(random.Random, "seed", lambda it, a=None, version=2: self.seed(it, a))]
         self.changes += [(random, "_urandom", self.lose(random._urandom))]  # type: ignore[attr-defined]
         places = [(vars(random), "random", random.random), *reach.places]
-        if numpy := sys.modules.get("numpy.random"):  # pandas draws through the module.
+        if reach.uses_numpy and (numpy := sys.modules.get("numpy.random")):  # pandas draws through it.
             places += [(vars(numpy), name, vars(numpy)[name]) for name in ("choice", "permutation")]
         for owner, name, value in places:
             if (steered := self.steered(value)) is not value:

@@ -14,16 +14,16 @@ from fairmark.sandbox.inside import loader
 MAX_BYTES = 2**21
 # The libraries whose only chance comes from generators that are steered or watched.
 KNOWN = frozenset((
-    "", "abc", "array", "bisect", "builtins", "collections", "collections_abc", "copy", "copyreg",
-    "dataclasses", "decimal", "enum", "fractions", "functools", "heapq", "itertools", "math", "numbers",
-    "numpy", "operator", "pandas", "random", "re", "secrets", "statistics", "string", "typing",
+    "", "abc", "array", "bisect", "builtins", "collections", "collections_abc", "contextlib", "copy",
+    "copyreg", "dataclasses", "decimal", "enum", "fractions", "functools", "heapq", "itertools", "math",
+    "numbers", "numpy", "operator", "pandas", "random", "re", "secrets", "statistics", "string", "typing",
+    "warnings",
 ))  # fmt: skip
 # Through these names, code may get entropy or keep state without naming any other library.
 UNSEEN = frozenset((
     "open", "input", "id", "hash", "eval", "exec", "globals", "vars", "getattr", "setattr", "now", "today",
     "getstate", "setstate", "get_state", "set_state", "__import__", "__globals__", "__builtins__",
 ))  # fmt: skip
-_IMPLICIT = "__call__", "__init__", "__iter__", "__next__", "__getitem__", "__missing__", "__wrapped__"
 
 Place = tuple[Any, str, Any]  # An object or a dict, a name in it, and a value.
 
@@ -49,7 +49,8 @@ class Reach(pickle.Pickler):
         super().__init__(_Bounded(self.data), pickle.HIGHEST_PROTOCOL)
         self.generators: list[Any] = []
         self.places: list[Place] = []
-        self._names = set(_IMPLICIT)
+        self.uses_numpy = False
+        self._names: set[str] = set()
         self._scopes: dict[int, Any] = {}
         seen, found = set(), [root]
         while found:
@@ -77,18 +78,20 @@ class Reach(pickle.Pickler):
     def _parts(self, value: Any) -> Any:
         """What stands for a value that pickle would only name, or None for any other."""
         if kind_of_generator(value):
+            self._meet(type(value).__module__)
             self.generators.append(value)
             return id(value)
         if isinstance(value, ModuleType):
-            _require_known(value.__name__)
+            self._meet(value.__name__)
             self._scopes[id(vars(value))] = vars(value)
             return id(value)
         if isinstance(value, type):
             for base in value.__mro__[:-1]:
-                _require_known(base.__module__)
+                self._meet(base.__module__)
                 self._scopes[id(base)] = base
                 if _is_own(base.__module__):  # Python may call any of its special methods.
-                    self._names.update(name for name, it in vars(base).items() if type(it) is FunctionType)
+                    methods = (name for name, it in vars(base).items() if type(it) is FunctionType)
+                    self._names.update(name for name in methods if name.startswith("__"))
             return id(value)
         if isinstance(value, FunctionType) and _is_local(value.__code__.co_filename):
             return self._function(value)
@@ -97,12 +100,18 @@ class Reach(pickle.Pickler):
         if isinstance(value, property):
             return [value.fget]
         if callable(value) and hasattr(value, "__qualname__"):  # A library's function, or one that it wraps.
-            _require_known(getattr(value, "__module__", None) or "")
+            self._meet(getattr(value, "__module__", None) or "")
             self._names |= UNSEEN.intersection([value.__qualname__])
             return value.__qualname__, getattr(value, "__self__", None), getattr(value, "__wrapped__", None)
         attributes = getattr(value, "__dict__", {})
         self.places += [(attributes, name, item) for name, item in attributes.items()]
         return id(value) if hasattr(type(value), "__get__") else None
+
+    def _meet(self, module: str) -> None:
+        library = module.partition(".")[0].lstrip("_")
+        if library not in KNOWN and not _is_own(module):
+            raise Unsteerable
+        self.uses_numpy |= library in ("numpy", "pandas")
 
     def _function(self, function: FunctionType) -> Any:
         names, imports = _names_in(function.__code__)
@@ -139,11 +148,6 @@ def _names_in(code: CodeType) -> tuple[frozenset[str], tuple[str, ...]]:
             names |= more_names
             imports += more_imports
     return frozenset(names), tuple(imports)
-
-
-def _require_known(module: str) -> None:
-    if module.partition(".")[0].lstrip("_") not in KNOWN and not _is_own(module):
-        raise Unsteerable
 
 
 def _is_own(module: str) -> bool:

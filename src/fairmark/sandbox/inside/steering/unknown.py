@@ -3,7 +3,7 @@
 import math
 import operator
 from collections.abc import Callable
-from numbers import Real
+from numbers import Number
 from typing import Any, Protocol
 
 MAX_VALUES = 4096  # A float that can still be more than these is not given a branch for each.
@@ -39,7 +39,7 @@ class Unknown:
         return self._run.settle(self._at, self._value)
 
     def __eq__(self, other: Any) -> Any:
-        if isinstance(other, Real):
+        if _is_real(other):
             return self._ask(lambda it: it >= other) and self._ask(lambda it: it <= other)
         return NotImplemented if hasattr(other, "ndim") else self._known() == other
 
@@ -68,13 +68,17 @@ class Unknown:
         return getattr(self._known(), name)
 
 
+def _is_real(value: object) -> bool:
+    return isinstance(value, Number) and not isinstance(value, complex)  # A `Decimal` is no `Real`.
+
+
 def _binary(apply: Callable[[Any, Any], Any], kind: str) -> Callable[[Unknown, Any], Any]:
     def method(self: Unknown, other: Any) -> Any:
         if other is self and kind == "comparison":  # As NumPy's searchsorted does.
             return apply(0, 0)
         if type(other) is Unknown:
             other = other._known()
-        if type(other) not in (int, float) and not isinstance(other, Real):
+        if type(other) not in (int, float) and not _is_real(other):
             # An array applies the operator to each of its items.
             return NotImplemented if hasattr(other, "ndim") else apply(self._known(), other)
         value = self._value
