@@ -2,13 +2,20 @@
 
 # ruff: noqa: E501
 
+import shutil
+import subprocess
+import sys
+from dataclasses import replace
+from itertools import product
 from textwrap import dedent
 
 import pytest
-from support.dice import dice_judge
+from support.dice import dice_judge, write_dice
 from support.samplers import CORRECT, IMPORTS
 
 from fairmark.api import computed
+from fairmark.grading.attempt import Attempt
+from fairmark.submission.samples import patched, reference_submission
 
 SOLUTION = f"""{IMPORTS}
 def pick(words): return random.choice(words)
@@ -147,15 +154,15 @@ def test_a_correct_sampler_passes(judge, name):
 
 
 @pytest.mark.long
-def test_every_correct_sampler_passes_under_200_seeds(tmp_path):
-    assert len(CORRECT) == 40
-    body = f"{CHECKS['pick']}; {CHECKS['calls']}"
-    with dice_judge(tmp_path, SOLUTION, HEADER, {"both": body}, 'libraries = ["pandas"]') as judge:
-        for seed in range(200):
-            judge.grader.reseed(seed)
-            for name, patch in CORRECT.items():
-                result = judge("both", patch)
-                assert (result.verdict, result.exact) == ("passed", name not in NOT_STEERED), (seed, name)
+@pytest.mark.parametrize("name", CORRECT)
+def test_a_correct_sampler_passes_under_200_seeds(judge, name):
+    grader = judge.grader
+    package = grader.package(patched(reference_submission(grader.assignment), CORRECT[name]))
+    checks = [check for check in grader.checks if check.id.endswith(("::test_pick", "::test_calls"))]
+    with Attempt(replace(grader.context), package) as attempt:
+        for attempt.context.seed, check in product(range(200), checks):
+            outcome = attempt.judge(check, grader.recorder.record(check))
+            assert (outcome.faults, outcome.exact) == ([], name not in NOT_STEERED), attempt.context.seed
 
 
 @pytest.mark.parametrize(
@@ -376,6 +383,26 @@ def test_the_reference_is_computed_and_not_drawn(judge):
     [record] = (it for name, it in judge.grader.recorder.recording.items() if name.endswith("test_like"))
     [(_, reply)] = record.cases[0].tape
     assert len(reply) < 200
+
+
+@pytest.mark.slow
+def test_a_kit_has_the_references_chances_for_code_that_is_steered_or_sampled(fairmark, tmp_path):
+    source = "import random\ndef pick(words):\n    # BEGIN SOLUTION\n    return random.choice(words)\n    # END SOLUTION\n"
+    header = "from fairmark import *\nWORDS = [*'aab']\n"
+    write_dice(tmp_path / "course", source, header, {"like": CHECKS["like"]})
+    (tmp_path / "course/stubs/dice").mkdir(parents=True)
+    (tmp_path / "course/stubs/dice/README.md").write_text("# Dice")
+    for words in (["build", "dice"], ["handout", "dice", "--out", tmp_path / "kit.zip"]):
+        process = fairmark(*words, cwd=tmp_path / "course")
+        assert process.returncode == 0, process.stderr
+    shutil.unpack_archive(tmp_path / "kit.zip", tmp_path)
+    for patch, words in {
+        "def pick(w): return w[random.randrange(10) % 3]": "'a' comes 7/10 of the time, and should come 2/3.",
+        unsteerable("def pick(w): return random.choice(w)"): "Score: 1 of 1",
+    }.items():
+        (tmp_path / "dice/dice.py").write_text(f"import random\n{patch}")
+        process = subprocess.run([sys.executable, tmp_path / "dice/check.py"], capture_output=True, text=True)
+        assert words in process.stdout
 
 
 @pytest.mark.parametrize(("at", "words"), list(enumerate(SLIPS.values())))

@@ -1,5 +1,6 @@
 """Both error rates, by simulation. `pytest -m long -s` on this file prints the figures in the docs."""
 
+import random
 from math import comb, exp, fsum
 
 import pytest
@@ -9,6 +10,7 @@ from support.simulation import chain, kink, reference_uniform, reference_weights
 from fairmark.api.scoring import FALSE_ALARM, MAX_STATISTICAL_TESTS
 from fairmark.stats.evidence import likelihood, mixture
 from fairmark.stats.expectations import of_weights
+from fairmark.stats.mean import MeanTest
 
 LEVEL = 0.05  # A false-alarm rate that a simulation can measure.
 WATCH = 10_000
@@ -87,6 +89,33 @@ def test_every_count_is_decided_by_45_000_draws():
         test = of_weights({"H": 1, "T": 1}, 0.05, FALSE_ALARM).test
         test.add([(0, hits), (1, 45_000 - hits)])
         assert test.decided
+
+
+def decide_mean(draw, mean, alarm, watch=0):
+    test = MeanTest(mean, mean, 0.05, alarm)
+    while not test.rejected and (not test.decided or test.total < watch):
+        test.add(draw() for _ in range(test.next_batch()))
+    return test.rejected
+
+
+@pytest.mark.parametrize("fewer", FORMS)
+@pytest.mark.parametrize("power", [1, 9])  # The second is very skewed.
+def test_the_error_rates_of_a_mean(power, fewer):
+    rng, runs, mean = random.Random(0), 2500 // fewer, 1 / (power + 1)
+
+    def draw():
+        return rng.random() ** power
+
+    alarms = sum(decide_mean(draw, mean, LEVEL, watch=2000) for _ in range(runs))
+    misses = sum(not decide_mean(draw, mean + 0.05, FALSE_ALARM) for _ in range(runs))
+    print(f"\n| Mean of u^{power} | {alarms} of {runs:,} | {misses} of {runs:,} |")
+    assert alarms <= most(runs, LEVEL)
+    assert misses <= most(runs, 0.001)
+
+
+def test_a_rare_outcome_must_come():
+    assert tally(weights([0.003, 0.997], [0, 1]), 20).rejected == 20
+    assert tally(weights([0.003, 0.997]), 200).rejected == 0
 
 
 def test_the_evidence_has_mean_one_for_a_correct_program():

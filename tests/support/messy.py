@@ -194,11 +194,11 @@ VALUES = {
     "float_noise": double("return 2 * x * (0.1 + 0.2) / 0.3"),
     "counter": counts("import collections; return collections.Counter(words)"),
     "defaultdict": counts("import collections as c; return c.defaultdict(int, c.Counter(words))"),
-    "choice": flip("return random.choice('H' * int(p * 100) + 'T' * int(100 - p * 100))"),
+    "choice": flip("return random.choice('H' * round(p * 1e5) + 'T' * round(1e5 - p * 1e5))"),
     "choices": flip("return random.choices('TH', [1 - p, p])[0]"),
-    "randint": flip("return 'H' if random.randint(1, 100) <= 100 * p else 'T'"),
+    "randint": flip("return 'H' if random.randint(1, 10**9) <= 10**9 * p else 'T'"),
     "shuffle": flip("n = list(range(200)); random.shuffle(n); return 'TH'[n[0] < 200 * p]"),
-    "secrets": flip("return 'H' if secrets.randbelow(100) < 100 * p else 'T'", "import secrets"),
+    "secrets": flip("return 'H' if secrets.randbelow(10**9) < 10**9 * p else 'T'", "import secrets"),
     "private_generator": flip("return 'H' if mine.random() < p else 'T'", "mine = random.Random()"),
     "default_rng": flip(
         "return rng.choice(['H', 'T'], p=[p, 1 - p])", "import numpy\nrng = numpy.random.default_rng()"

@@ -9,13 +9,14 @@ from itertools import chain
 from typing import Any, Self
 
 from fairmark.api.programs import require_remote
+from fairmark.core.errors import GraderError
 from fairmark.runtime.arguments import pickled
 from fairmark.runtime.case import Call, current
 from fairmark.runtime.failure import Failure
 from fairmark.runtime.proxies import Remote, garbled, perform
 from fairmark.sandbox.inside import draws as inside
 from fairmark.sandbox.wire.kind import library_type
-from fairmark.sandbox.wire.show import kind_of, show_call
+from fairmark.sandbox.wire.show import kind_of, show, show_call
 
 
 @dataclass(frozen=True)
@@ -132,13 +133,19 @@ class _Items(Draws):
         return False
 
     def take(self, count: int) -> list[Any]:
+        count = max(count, 0)
         while len(self.unread) < count:
             calls = (count - len(self.unread)) * self.taken // self.found if self.found else 1
             for value in super().take(max(calls, 1)):
                 is_array = library_type(value, "numpy", "ndarray") or library_type(value, "pandas", "Series")
                 items = value.tolist() if is_array else value
                 if not isinstance(items, list | tuple | str) or not items:
-                    current().log.calls[-1].times, current().log.calls[-1].value = 0, value
+                    if self.is_reference:
+                        raise GraderError(
+                            f"items() needs a list of draws, and the reference gave {show(value)}."
+                        )
+                    call = current().log.calls[-1]
+                    call.times, call.value = 0, value
                     raise Failure("It should return a list of draws.", evidence=kind_of(value))
                 self.unread += items
                 self.found += len(items)

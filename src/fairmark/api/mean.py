@@ -15,6 +15,7 @@ from fairmark.stats.exact import ROUNDING, sample_size
 from fairmark.stats.expectations import is_number
 from fairmark.stats.mean import MeanTest
 
+MAX_PROFILE_DRAWS = 20_000
 FINEST_SHARE = 1e-4  # Of the range of the results, that a shift in their mean may be.
 
 
@@ -55,7 +56,12 @@ def expect_mean(
         mean, exact = least + found[0] * width, found[1]
         digits = next(n for n in range(4, 18) if n == 17 or f"{mean:.{n}g}" != f"{expected:.{n}g}")
         target = f"{f'within {tolerance:g} of ' if tolerance else ''}{expected:.{digits}g}"
-        raise _failure(f"On average {what} {'is' if exact else 'was'} {mean:.{digits}g}", target, *found)
+        raise _failure(
+            f"On average {what} {'is' if exact else 'was'} {mean:.{digits}g}",
+            target,
+            (mean - least) / shift,
+            exact,
+        )
 
 
 def expect_coverage(
@@ -81,12 +87,13 @@ def expect_coverage(
         limit, side = (at_least, "at least") if share < at_least else (at_most, "at most")
         said = f"{100 * share:.6g}%" if exact else percent(share)
         finding = f"The share of the intervals that hold {truth:g} {'is' if exact else 'was'} {said}"
-        raise _failure(finding, f"{side} {100 * limit:g}%", share, exact)
+        raise _failure(finding, f"{side} {100 * limit:g}%", share / shift, exact)
 
 
-def _failure(finding: str, target: str, scaled_mean: float, exact: bool) -> Failure:
+def _failure(finding: str, target: str, shifts: float, exact: bool) -> Failure:
+    """`shifts` is the mean over the shift. Two means that are within half a shift make the same profile."""
     luck = "" if exact else " The gap is too large to be bad luck."
-    return Failure(f"{finding}, but should be {target}.{luck}", profile={"mean": scaled_mean})
+    return Failure(f"{finding}, but should be {target}.{luck}", profile={"mean": shifts / 10})
 
 
 def _wrong_mean(student: Sample, low: float, high: float, shift: float) -> tuple[float, bool] | None:
@@ -111,4 +118,9 @@ def _wrong_mean(student: Sample, low: float, high: float, shift: float) -> tuple
     test = MeanTest(low, high, shift, alarm)
     while not test.decided:
         test.add(student.take(test.next_batch()))
-    return (test.mean, False) if test.rejected else None
+    if not test.rejected:
+        return None
+    # Enough to tell one known mistake's mean from another's.
+    wanted = min(2 * sample_size(shift, test.squares / test.total), MAX_PROFILE_DRAWS)
+    test.add(student.take(int(wanted) - test.total))
+    return test.mean, False
