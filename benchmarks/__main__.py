@@ -7,11 +7,12 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.assignments import course
+from benchmarks.exact import exact
 from benchmarks.measure import CORES
 from benchmarks.peers import compare
 from benchmarks.scale import scale
 
-PARTS = {"peers": compare, "course": course, "scale": scale}
+PARTS = {"peers": compare, "course": course, "scale": scale, "exact": exact}
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("--only", choices=PARTS, help="run one part")
