@@ -187,6 +187,7 @@ STEADY = settings(
 )
 
 
+@pytest.mark.slow
 @settings(STEADY, max_examples=60)
 @PROGRAMS
 def test_the_tree_has_the_programs_distribution_and_predicts_its_calls(program):
