@@ -258,6 +258,12 @@ def test_an_assertion_does_not_show_a_variables_answer(made):
     assert results[1].checks[0].message == "x is 5.\nThat is not what was expected."
 
 
+def test_a_notebooks_libraries_are_loaded_before_its_cells_run(made):
+    cells = "# %% question:q1\nimport sys\nx = int('yaml' in sys.modules)  # SOLUTION\nimport yaml\n"
+    (result,) = made(cells + "# %% raises-exception\nimport yaml.absent", ONE)
+    assert verdicts(result) == ["passed"]
+
+
 def test_a_misspelt_question_is_refused(made):
     with pytest.raises(GraderError, match="names 'q1'"):
         made("# %% question:q2\nx = 1  # SOLUTION", ONE)

@@ -238,6 +238,13 @@ def test_the_notebook_with_the_work_is_graded(lab, starter, solved):
     assert chosen(lab, {"old.ipynb": earlier, "new.ipynb": notebook(solved)}) == (["new.ipynb"], [])
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "windows-1252"])
+def test_a_notebook_that_an_editor_has_saved_anew_is_read(lab, solved, encoding):
+    text = json.dumps(json.loads(notebook(edited(solved, a3="Voilà"))), ensure_ascii=False)
+    package = Package(Submission({"lab.ipynb": text.encode(encoding)}), read_starters(lab), lab.settings)
+    assert package.works["lab.ipynb"].additions[-1] == "Voilà"
+
+
 def test_a_person_decides_between_rival_notebooks(lab, solved):
     files = {"a.ipynb": notebook(solved), "b.ipynb": notebook(edited(solved, a1="x = 7"))}
     assert "answered differently" in chosen(lab, files)[1][0]

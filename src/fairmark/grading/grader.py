@@ -15,6 +15,7 @@ from fairmark.grading.notebooks import NotebookAttempt, in_running_order
 from fairmark.grading.provenance import Provenance
 from fairmark.grading.recorder import Recorder, Selection
 from fairmark.grading.verdicts import Verdicts
+from fairmark.grading.warming import with_libraries
 from fairmark.sandbox.host.launcher import Launcher
 from fairmark.submission.files import Submission
 from fairmark.submission.package import Package
@@ -45,7 +46,10 @@ class Grader:
         self.provenance = Provenance(assignment)
 
     def __enter__(self) -> Self:
-        self.launcher = Launcher(self.assignment, self.confine, self.private)
+        assignment = self.assignment
+        if any(file.endswith(".ipynb") for file in assignment.settings.files):
+            assignment = with_libraries(assignment, self.starters)
+        self.launcher = Launcher(assignment, self.confine, self.private)
         return self
 
     def __exit__(self, *_: object) -> None:

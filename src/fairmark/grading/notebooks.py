@@ -44,8 +44,8 @@ class NotebookAttempt(Attempt):
             super().__exit__(*details)
 
     def judge(self, check: Check, record: Record) -> Outcome:
-        if self.public and not check.hidden:
-            return self.public.judge(check, record)
+        if not check.hidden and (self.public or (self.runner.in_hidden_checks and record.keeps_figures)):
+            return self.second_run().judge(check, record)
         outcome = super().judge(check, record)
         if self.runner.has_untold_skips and (work := self.runner.package.work_for(check.target)):
             self.untold[work.path], self.runner.has_untold_skips = check.target, False

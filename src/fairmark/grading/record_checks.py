@@ -74,7 +74,7 @@ class _CheckRecorder:
         self.gave_none: set[str] = set()
         self.seconds = 0.0
         self.smallest: set[bytes] = set()  # Cases that need no shrinking.
-        self.has_grown = False
+        self.has_grown = self.keeps_figures = False
 
     @contextmanager
     def guarded(self) -> Iterator[None]:
@@ -93,7 +93,7 @@ class _CheckRecorder:
         if not cases:
             raise GraderError(f"{self.check.place}: assume() rejects every case.")
         plain, valued = (frozenset(self.called - names) for names in (self.handled, self.gave_none))
-        self.record = Record(cases, self.seconds, plain, valued)
+        self.record = Record(cases, self.seconds, plain, valued, keeps_figures=self.keeps_figures)
         self.smallest.add(cases[0].inputs)
 
     def answer(self, inputs: bytes) -> RecordedCase | None:
@@ -115,6 +115,7 @@ class _CheckRecorder:
         self.gave_none.update(c.name for c in case.log.calls if c.value is None or c.verb == "printed")
         self.handled |= case.log.gave_handles
         self.seconds += case.log.seconds
+        self.keeps_figures |= bool(case.card.figures)
         return RecordedCase(inputs, case.replay.new_tape or [])
 
     def study(self, mistake: Mistake, attempt: Attempt, shrink: bool) -> None:

@@ -50,6 +50,7 @@ class Record(msgspec.Struct):
     problem: str = ""  # Why the check cannot be used.
     failure: FailureDetail | None = None  # How the reference fails it, if that is the problem.
     cell_seconds: dict[str, float] | None = None  # The reference's, for each question of a notebook.
+    keeps_figures: bool = False
 
 
 Recording = dict[str, Record]  # By check.

@@ -45,6 +45,8 @@ class Program(_StandIn):
         if name.startswith("_"):
             raise AttributeError(name)
         home = starter_for(self._starters, current().target, name)
+        if name in home.functions_at.get(current().target, ()):  # It saves asking what the name stands for.
+            return Global(self._channel, home.file, name)
         if name not in home.names and (home.cells or name in home.variables):
             return _read(self._channel, home.file, name)
         for same in (str, folded):

@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 from fairmark.core.names import folded
 from fairmark.core.result import CheckResult
 from fairmark.core.text import decode
+from fairmark.submission import notebook
 from fairmark.submission.cells.cell import cell_of
 from fairmark.submission.kinds import is_code, may_hold_code
 
@@ -30,10 +31,10 @@ class Answer(NamedTuple):
 
 def answers_of(check: CheckResult, files: Mapping[str, bytes], sources: Collection[str] = ()) -> list[Answer]:
     """The answer to a manual check: its cells, if it is a question of a notebook, else as `answers_to`."""
-    notebook = check.answer and read_notebook(files.get(check.answer.file, b""))
-    if not (check.answer and notebook):
+    node = check.answer and read_notebook(files.get(check.answer.file, b""))
+    if not (check.answer and node):
         return answers_to(check.target, files, sources)
-    cells, answers = notebook.cells, []
+    cells, answers = node.cells, []
     for number in check.answer.numbers:
         name, cell = f"{check.answer.file} cell {number}", cell_of(cells[number - 1])
         answers.append(Answer(name, "code" if cell.is_code else "markdown", cell.text))
@@ -121,8 +122,6 @@ def notebook_cells(data: bytes) -> list[tuple[int, str, str]]:
 
 def read_notebook(data: bytes) -> Any:
     """nbformat's node, in version 4, or None."""
-    import nbformat.reader
-
     with suppress(Exception):  # nbformat raises many kinds.
-        return nbformat.convert(nbformat.reader.reads(file_text(data)), 4)  # type: ignore[no-untyped-call]
+        return notebook.read_notebook(data)
     return None

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
+from fairmark.core.text import decode
+
 # Magics that only wrap the code that they are given. Any other is dropped.
 _WRAPPERS = ("time", "timeit", "capture", "prun")
 _MAGIC = re.compile(r"(?:^|\\n)[ \t]{0,99}[%!?,;/]|= *[%!]|\?$", re.MULTILINE)
@@ -22,7 +24,7 @@ def read_notebook(data: bytes) -> Any:
     """The notebook in format 4. nbformat raises many kinds of error for what is not one."""
     import nbformat.reader
 
-    return nbformat.convert(nbformat.reader.reads(data), 4)  # type: ignore[no-untyped-call]
+    return nbformat.convert(nbformat.reader.reads(decode(data).text), 4)  # type: ignore[no-untyped-call]
 
 
 def code_cells(data: bytes) -> Iterator[tuple[int, str, int | None]]:

@@ -33,6 +33,15 @@ class Starter:
     def questions(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(name for cell in self.cells for name in cell.questions))
 
+    @cached_property
+    def functions_at(self) -> dict[str, set[str]]:
+        """By question: the functions and classes that its own cells define."""
+        found: dict[str, set[str]] = {name: set() for name in self.questions}
+        for cell in self.cells:
+            for name in cell.questions:
+                found[name] = (found[name] - cell.names) | cell.definitions
+        return found
+
     @property
     def programs(self) -> list[str]:
         """Its Python: the whole file, or each cell."""

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from fairmark.core.text import shorten
 from fairmark.submission.notebook import read_notebook
 
 QUESTION = "question:"  # Tags.
@@ -52,10 +53,20 @@ class Cell:
         """Those that it plainly defines or assigns, even if it has a syntax error."""
         return {match[1] or match[2] for match in _ASSIGNED.finditer(self.text)} if self.is_code else set()
 
+    @property
+    def definitions(self) -> set[str]:
+        """Those of its names that are only ever set by `def` or `class`."""
+        return self.names - {match[2] for match in _ASSIGNED.finditer(self.text)}
+
 
 def read_cells(data: bytes) -> list[Cell]:
     """nbformat raises many kinds of error for what is not a notebook."""
     return list(map(cell_of, read_notebook(data).cells))
+
+
+def why_unreadable(error: Exception) -> str:
+    """For bad JSON, nbformat quotes the file's start, and it is the cause that has the place."""
+    return shorten(str(error.__cause__ or error), 200)
 
 
 def cell_of(node: Mapping[str, Any]) -> Cell:

@@ -3,8 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from fairmark.core.names import folded
-from fairmark.core.text import shorten
-from fairmark.submission.cells.cell import Cell, read_cells
+from fairmark.submission.cells.cell import Cell, read_cells, why_unreadable
 from fairmark.submission.cells.work import Work
 from fairmark.submission.kinds import is_code
 from fairmark.submission.locate import Absence, Found
@@ -64,9 +63,7 @@ def _read(
         try:
             cells = read_cells(files[path])
         except Exception as error:  # nbformat raises many kinds.
-            unread[path] = (
-                f"Python cannot read {path}: {shorten(str(error), 200)}. It is not a valid notebook."
-            )
+            unread[path] = f"Python cannot read {path}: {why_unreadable(error)}. It is not a valid notebook."
             continue
         if len(cells) > MAX_CELLS:
             unread[path] = f"{path} has more than {MAX_CELLS:,} cells."

@@ -12,8 +12,16 @@ from urllib.parse import unquote
 
 from fairmark.core.course import Assignment
 from fairmark.core.errors import GraderError
-from fairmark.core.text import shorten
-from fairmark.submission.cells.cell import ANSWER, MAY_RAISE, NOT_RUN, QUESTION, Cell, as_python, cell_of
+from fairmark.submission.cells.cell import (
+    ANSWER,
+    MAY_RAISE,
+    NOT_RUN,
+    QUESTION,
+    Cell,
+    as_python,
+    cell_of,
+    why_unreadable,
+)
 from fairmark.submission.markers import is_in_function, marked_spans
 from fairmark.submission.notebook import read_notebook
 
@@ -102,7 +110,7 @@ def _pairs(path: Path) -> Iterator[tuple[Cell, Cell | None]]:
         nodes = read_notebook(path.read_bytes()).cells
         cells = list(map(cell_of, nodes))
     except Exception as error:  # nbformat raises many kinds.
-        raise GraderError(f"{path} is not a valid notebook: {shorten(str(error), 200)}") from None
+        raise GraderError(f"{path} is not a valid notebook: {why_unreadable(error)}") from None
     seen: Counter[str] = Counter()
     for number, (node, cell) in enumerate(zip(nodes, cells, strict=True), 1):
         given = _given(cell, node, f"{path} cell {number}")
