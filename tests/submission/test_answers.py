@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from bs4 import BeautifulSoup
 
 from fairmark.submission.answers import Answer, answers_to
 from fairmark.views.markup import markdown
@@ -70,3 +71,17 @@ def test_prices_are_not_maths():
 def test_what_would_take_too_long_stays_as_it_was_typed():
     assert markdown("$$a\n\n" * 1100).startswith('<pre class="listing">')
     assert "<math" not in markdown(r"$\def\a{x} \def\b{\a\a} \b$")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "So\n$$\na\n=\n1 \\\\\n- b\n$$\nand so on.",
+        "So $$\na = 1 \\\\ -b\n$$\nand so on.",
+        "So\n$$\\begin{aligned}a &= 1 \\\\ &-b\\end{aligned}$$\nand so on.",
+    ],
+)
+def test_a_formula_of_several_lines_keeps_them_apart(text):
+    page = BeautifulSoup(markdown(text), "html.parser")
+    assert [row.text for row in page("mtr")] == ["a=1", "\N{MINUS SIGN}b"]
+    assert "$" not in page.text

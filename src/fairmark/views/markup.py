@@ -69,9 +69,17 @@ def _parser() -> "MarkdownIt":
     parser = MarkdownIt("js-default").disable(["link", "image", "autolink", "reference"])
     parser.use(dollarmath_plugin, allow_labels=False, allow_digits=False, double_inline=True)
     parser.use(amsmath_plugin)
+    parser.block.ruler.before("math_block", "formula_starts", _formula_starts, {"alt": ["paragraph"]})
     for rule in ("math_inline", "math_inline_double", "math_block", "amsmath"):
         parser.add_render_rule(rule, formula)
     return parser
+
+
+def _formula_starts(state: Any, line: int, _: int, is_asking: bool) -> bool:
+    """Ends a paragraph where a displayed formula starts, so that its lines are not read as Markdown."""
+    start = state.bMarks[line] + state.tShift[line]
+    is_marker = is_asking and state.src.startswith("$$", start)
+    return bool(is_marker and state.src.count("$$", state.bMarks[state.line], start) % 2 == 0)
 
 
 def _formula(latex: str, display: str) -> str:
@@ -90,4 +98,19 @@ def _mathml(element: Element) -> str:
     """The converter's own output leaves the text inside a formula unescaped."""
     kept = (f' {key}="{html.escape(value)}"' for key, value in element.items() if key in _MATH_ATTRIBUTES)
     text = html.escape(html.unescape(element.text or ""))
-    return f"<{element.tag}{''.join(kept)}>{text}{''.join(map(_mathml, element))}</{element.tag}>"
+    has_lines = element.tag == "mrow" and any(child.get("linebreak") for child in element)
+    inner = _lines(element) if has_lines else "".join(map(_mathml, element))
+    return f"<{element.tag}{''.join(kept)}>{text}{inner}</{element.tag}>"
+
+
+def _lines(element: Element) -> str:
+    """Browsers ignore a break in a formula, and would run its lines together. A table keeps them apart."""
+    parts = (
+        "</mtd></mtr><mtr><mtd>"
+        if child.get("linebreak")
+        else "</mtd><mtd>"
+        if child.text == "&"
+        else _mathml(child)
+        for child in element
+    )
+    return f'<mtable displaystyle="true"><mtr><mtd>{"".join(parts)}</mtd></mtr></mtable>'
