@@ -212,7 +212,7 @@ def test_hidden_names_are_on_no_screen_and_a_pdf_is_read_by_keyboard(served, arr
     assert not any("name of" in screen.lower().replace("_", " ") for screen in screens)
 
 
-def test_a_long_answer_prints_whole_with_its_mark(served, arrive):
+def test_a_long_answer_prints_whole_and_can_open_in_its_middle(served, arrive):
     page = arrive("Ana", served[1], width=360)
     visit(page, served[1], "c")
     shows(page, "end59.")
@@ -225,6 +225,14 @@ def test_a_long_answer_prints_whole_with_its_mark(served, arrive):
     assert all(text in printed for text in ("Name of c", "2 / 4", "Names the cause", "Far too long."))
     assert [n for n in range(60) if f"end{n}." not in printed] == []
     assert "Next unmarked" not in printed
+
+    line = page.locator(".listing > span", has_text="end40.")
+    line.evaluate("(line) => line.scrollIntoView()")
+    page.locator("#answer").evaluate("(pane) => pane.scrollTop += 5")
+    press(page, "t", "ArrowLeft")
+    shows(page, "Kept")
+    press(page, "ArrowRight")
+    expect(line).to_be_in_viewport()
 
 
 def test_a_near_miss_takes_two_keys(served, arrive):

@@ -109,13 +109,17 @@ def _routes(desk: Desk) -> flask.Blueprint:
     def answer() -> Response:
         asked = request.args
         return page(
-            "answer", screens.answer(desk, asked["question"], asked["student"], asked.get("file", ""))
+            "answer",
+            screens.answer(
+                desk, asked["question"], asked["student"], asked.get("file", ""), asked.get("page", 1, int)
+            ),
         )
 
     @routes.get("/page/<int(min=1):number>")
     def pdf_page(number: int) -> Response:
         return Response(
-            desk.converter.page(student_file(), number) or flask.abort(404), mimetype="image/jpeg"
+            desk.converter.pages(student_file(), number)[1].get(number) or flask.abort(404),
+            mimetype="image/jpeg",
         )
 
     @routes.get("/download")

@@ -68,10 +68,11 @@ class Converter:
                 self._kept.popitem(last=False)
         return converted
 
-    def page(self, data: bytes, number: int) -> bytes | None:
-        group, place = divmod(number - 1, PAGES_AT_ONCE)
-        pages = self(data, "pdf", group * PAGES_AT_ONCE, PAGES_AT_ONCE).pages
-        return pages[place] if place < len(pages) else None
+    def pages(self, data: bytes, number: int) -> tuple[Converted, dict[int, bytes]]:
+        """A few pages of a PDF, by number. This one is among them, if it exists."""
+        first = max(0, number - 1) // PAGES_AT_ONCE * PAGES_AT_ONCE
+        converted = self(data, "pdf", first, PAGES_AT_ONCE)
+        return converted, dict(enumerate(converted.pages, first + 1))
 
 
 def _convert(data: bytes, words: tuple[object, ...]) -> Converted:
@@ -86,9 +87,9 @@ def _convert(data: bytes, words: tuple[object, ...]) -> Converted:
 
 
 def lay_out(
-    name: str, files: Mapping[str, bytes], converter: Converter, cells: Collection[int] = ()
+    name: str, files: Mapping[str, bytes], converter: Converter, cells: Collection[int] = (), page: int = 1
 ) -> Document:
-    """With `cells`, only those of a notebook."""
+    """With `cells`, only those of a notebook. Of a PDF, the pages around `page` come at once."""
     data, ending = files[name], name.rpartition(".")[2].lower()
     if ending in PICTURES:
         return Document(name, [_picture(ending, data)])
@@ -97,7 +98,7 @@ def lay_out(
             return Document(name, list(_notebook(notebook, files, cells)), is_whole=not cells)
     answer = read_answer(name, data)
     if answer.kind == "pdf":
-        return Document(name, _pdf(converter(data, "pdf", 0, PAGES_AT_ONCE)))
+        return Document(name, _pdf(*converter.pages(data, page)))
     if ending == "docx":
         lacking = Block(
             "notice", "Word's equations and drawings are not shown here. Download the file to see any."
@@ -132,12 +133,12 @@ def definitions(name: str, data: bytes, target: str, place: Location | None) -> 
     return Document(name, blocks, is_whole=False)
 
 
-def _pdf(converted: Converted) -> list[Block]:
+def _pdf(converted: Converted, pictures: dict[int, bytes]) -> list[Block]:
     if converted.problem or not converted.page_count:
         return [_failure(converted)]
     blocks = [Block("page", page=page) for page in range(1, min(converted.page_count, MAX_PAGES) + 1)]
-    for block, picture in zip(blocks, converted.pages, strict=False):
-        block.content = _picture("jpeg", picture).content
+    for block in (each for each in blocks if each.page in pictures):
+        block.content = _picture("jpeg", pictures[block.page]).content
     rest = Block("notice", f"Only the first {MAX_PAGES} pages are shown. Download the file for the rest.")
     return blocks + [rest] * (converted.page_count > MAX_PAGES)
 

@@ -68,8 +68,8 @@ def kind_of(check: Check) -> str:
     return "manual" if isinstance(check, ManualCheck) else "whole" if check.id == OVERRIDE else "automatic"
 
 
-def answer(desk: Desk, question: str, student: str, file: str) -> dict[str, Any]:
-    """A student's answer to the question or, with `file`, another of their files."""
+def answer(desk: Desk, question: str, student: str, file: str, page: int) -> dict[str, Any]:
+    """A student's answer to the question or, with `file`, another of their files. A PDF opens at `page`."""
     now = desk.snapshots.now().of([student])
     check, standing = now.question(question), now.standing(student)
     work, kind = read_work(desk.folder, standing), "file" if file else kind_of(check)
@@ -105,7 +105,7 @@ def answer(desk: Desk, question: str, student: str, file: str) -> dict[str, Any]
         "names": sorted(work.files, key=lambda name: (name.count("/"), name)),
         # Any other name for a file may hold the student's own.
         "asked": {each.target for each in now.questions},
-        "documents": parts or [lay_out(name, work.files, desk.converter, cells) for name in shown],
+        "documents": parts or [lay_out(name, work.files, desk.converter, cells, page) for name in shown],
         "others": [name for name in work.other_documents(now.roster) if name not in shown],
         "is_unchanged": kind == "manual" and _is_unchanged(desk, now, check, standing, work),
     }

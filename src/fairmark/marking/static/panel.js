@@ -26,6 +26,7 @@ export function drawPanel(view) {
   Object.assign($("#progress"), { max: counted.length || 1, value: done, hidden: kind === "whole" });
   $("#tally").textContent = kind === "whole" ? `${counted.length - done} to look at` : `${done} of ${counted.length}`;
   drawStudent(view, row);
+  drawAnchor(view.reader);
   const score = scoreOf(row) ?? (row.automatic === null ? "\u2013" : number(row.automatic));
   $("#score").replaceChildren(make("b", {}, score), row.score === "excused" ? "" : ` / ${number(view.points)}`);
   $("#score").className = row.state;
@@ -49,6 +50,11 @@ function drawStudent({ queue, kind, others }, row) {
   $("#whole")?.setAttribute("href", `question?id=override#${row.key}`);
   $("#history").href = `history?student=${row.key}`;
   $("#page").href = `feedback?student=${row.key}`;
+}
+
+export function drawAnchor({ isAnchored, isScrolled }) {
+  $("#anchor").hidden = !(isAnchored || isScrolled);
+  $("#anchor").replaceChildren(isAnchored ? "Open answers at the top " : "Open every answer here ", key("t"));
 }
 
 function stateInWords(kind, row) {

@@ -2,7 +2,7 @@
 import { $, isTyping, named, toggleNames } from "./common.js";
 import { byUse, closeForms, findStudent, limitPoints, openForm, suggest } from "./forms.js";
 import { Link } from "./link.js";
-import { drawPanel } from "./panel.js";
+import { drawAnchor, drawPanel } from "./panel.js";
 import { Queue, isToDo, label, plural } from "./queue.js";
 import { Reader, placeInWords } from "./reader.js";
 
@@ -222,6 +222,10 @@ const commands = {
     reader.show(queue.current, name ?? names[(names.indexOf(reader.file) + 1) % names.length]);
     rest();
   },
+  anchor() {
+    reader.toggleAnchor();
+    drawAnchor(reader);
+  },
   rubric: () => $("#rubric button")?.focus(),
   whole: () => $("#whole") && leave($("#whole").href),
   questions: () => leave("./"),
@@ -235,7 +239,7 @@ const KEYS = {
   Enter: ["nextUnmarked"], n: ["nextUnmarked"], ArrowRight: ["next"], ArrowLeft: ["previous"], j: ["next"], k: ["previous"],
   p: ["points"], r: ["repair"], x: ["clear"], y: ["accept"], m: ["settle", "sheet"], c: ["comment"], l: ["pick"],
   a: ["addItem"], i: ["rubric"], u: ["undo"], s: ["split"], "]": ["member", 1], "[": ["member", -1], "/": ["find"],
-  f: ["file"], g: ["whole"], q: ["questions"], h: ["names"], "?": ["help"],
+  f: ["file"], t: ["anchor"], g: ["whole"], q: ["questions"], h: ["names"], "?": ["help"],
 };
 const PICKING_STEPS = { ArrowDown: 1, ArrowUp: -1, PageDown: 15, PageUp: -15 };
 
@@ -271,6 +275,7 @@ document.addEventListener("names", () => {
   draw();
 });
 $("#files").addEventListener("change", (event) => commands.file(event.target.value));
+$("#answer").addEventListener("scrollend", () => drawAnchor(reader));
 addEventListener("hashchange", goAsAsked);
 addEventListener("pageshow", () => (leaving = null));
 addEventListener("beforeunload", (event) => link.isSaved || event.preventDefault());

@@ -14,6 +14,8 @@ function placeOf(element) {
   return { file, cell: Number(element.closest(".block").dataset.cell), line };
 }
 
+const wordsOf = (element) => element.textContent.trim().slice(0, 60);
+
 export function placeInWords({ page, cell, line }) {
   return page ? `page ${page}` : line ? `${cell ? `cell ${cell}, ` : ""}line ${line}` : "";
 }
@@ -23,6 +25,7 @@ export class Reader {
   #pane = $("#answer");
   #wanted = "";
   #cursor = null;
+  #anchor = null; // Where every answer opens: a page, or the text of a line or paragraph.
   file = "";
 
   constructor(question, onShown, onPin) {
@@ -43,7 +46,7 @@ export class Reader {
 
   #address(row, file) {
     const version = [row.work, row.group, row.repaired, row.state === "new_work"].join(); // Tells a stale copy.
-    return `answer?${new URLSearchParams({ question: this.question, student: row.id, file, version })}`;
+    return `answer?${new URLSearchParams({ question: this.question, student: row.id, file, version, page: this.#anchor?.page ?? 1 })}`;
   }
 
   #fetch(address) {
@@ -88,7 +91,7 @@ export class Reader {
     if (entry.problem) this.#pane.replaceChildren(make("p", { className: "notice" }, entry.problem));
     else this.#pane.innerHTML = entry.html; // The server has escaped all that the student wrote.
     this.#pane.dataset.student = row.key;
-    if (!isRefresh) this.#pane.scrollTop = 0;
+    if (!isRefresh) this.#scrollToAnchor();
     this.#cursor = null;
     this.listFiles();
     const suspect = $("[data-suspect]", this.#pane);
@@ -97,6 +100,29 @@ export class Reader {
       this.#find({ file: suspect.dataset.file, cell, line })?.classList.add("marked");
     }
     this.onShown();
+  }
+
+  get isAnchored() {
+    return Boolean(this.#anchor);
+  }
+
+  get isScrolled() {
+    return this.#pane.scrollTop > 0;
+  }
+
+  /** In a long file, the question is usually at the same page, or under the same words, for everyone. */
+  toggleAnchor() {
+    const { top } = this.#pane.getBoundingClientRect();
+    const isInView = (each) => each.getBoundingClientRect().bottom > top + (each.dataset.page ? GUTTER_PX : 0);
+    const first = [...this.#pane.querySelectorAll(PINNABLE)].find((each) => isInView(each) && (each.dataset.page || wordsOf(each)));
+    this.#anchor = this.#anchor || !first ? null : { page: first.dataset.page, words: wordsOf(first) };
+  }
+
+  #scrollToAnchor() {
+    const { page, words } = this.#anchor ?? {};
+    const lines = this.#anchor ? [...this.#pane.querySelectorAll(PINNABLE)] : [];
+    this.#pane.scrollTop = 0;
+    lines.find((each) => (page ? each.dataset.page === page : wordsOf(each) === words))?.scrollIntoView();
   }
 
   listFiles() {
