@@ -43,7 +43,7 @@ def check_from_cell(grader: Grader, folder: Path, request_file: Path, search_sec
     files = {path: data for path, data in files.items() if not path.endswith(".ipynb")}
     files[starter.file] = write_cells(cells).encode()
     grader.prepare(selected)
-    terminal = Terminal([check.id for check in filter(selected, grader.checks)])
+    terminal = Terminal([check.id for check in filter(selected, grader.checks)], whole=True)
     submission = Submission(files)
     result = grader.grade(submission, selected, terminal.report)
     if result.needs_search:

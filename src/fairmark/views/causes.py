@@ -32,7 +32,9 @@ def by_cause(checks: Iterable[CheckResult]) -> list[Cause]:
         """Which check stands for its group. Two hints go together, unless each has a call of its own."""
         lines = check.hint.splitlines()
         can_part = all((check.target, line) in hints for line in lines)
-        return bool(check.cause), check.hidden, not lines, len(lines) if can_part else 0, not check.trace
+        depth = sum(len(failure.trouble.callers) for failure in check.failures if failure.trouble)
+        hint_order = len(lines) if can_part else 0
+        return bool(check.cause), check.hidden, not lines, hint_order, depth, not check.trace
 
     for check in sorted(failed, key=fitness):
         new_hints = [line for line in check.hint.splitlines() if (check.target, line) not in by_sign]
