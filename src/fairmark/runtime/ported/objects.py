@@ -75,7 +75,7 @@ class StandIn:
     def _fm_apply(self, function: Any, text: str, *args: object, **options: Any) -> Any:
         label, shown = self._fm_label, list(map(self._fm_session.show, args))
         return self._fm_session.ask(
-            options.pop("name", function.__name__),
+            options.pop("name", None) or function.__name__,
             lambda: text.format(label(), *shown),
             function,
             (self, *args),

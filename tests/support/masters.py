@@ -1,0 +1,54 @@
+"""Master notebooks for Otter and nbgrader, written a cell at a time."""
+
+import json
+from textwrap import dedent
+
+
+def cell(kind, source, outputs=(), **metadata):
+    extra = {"outputs": list(outputs), "execution_count": None} if kind == "code" else {}
+    return {"cell_type": kind, "source": dedent(source).strip("\n"), "metadata": metadata, **extra}
+
+
+def code(source, displays=None, prints=None):
+    outputs = [{"output_type": "stream", "name": "stdout", "text": prints}] if prints else []
+    if displays is not None:
+        shown = {"data": {"text/plain": displays}, "metadata": {}, "execution_count": 1}
+        outputs.append({"output_type": "execute_result", **shown})
+    return cell("code", source, outputs)
+
+
+def raw(source):
+    return cell("raw", source)
+
+
+def markdown(source):
+    return cell("markdown", source)
+
+
+def question(settings, solution, *tests):
+    """One of Otter's."""
+    blocks = [raw("# BEGIN SOLUTION"), solution, raw("# END SOLUTION")]
+    blocks += [raw("# BEGIN TESTS"), *tests, raw("# END TESTS")] if tests else []
+    return [raw(f"# BEGIN QUESTION\n{settings}"), *blocks, raw("# END QUESTION")]
+
+
+def answer(name, source, kind="code", **flags):
+    """One of nbgrader's."""
+    return cell(kind, source, nbgrader={"grade_id": name, "solution": True, **flags})
+
+
+def graded(name, source, points=1):
+    return cell("code", source, nbgrader={"grade_id": name, "grade": True, "locked": True, "points": points})
+
+
+def notebook_bytes(cells, **metadata):
+    return json.dumps({"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 4}).encode()
+
+
+def write_master(folder, cells, name="lab.ipynb", **files):
+    """`files` lie beside it, with `__` for a dot in their names."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for file, text in files.items():
+        (folder / file.replace("__", ".")).write_text(dedent(text), encoding="utf-8")
+    (folder / name).write_bytes(notebook_bytes(cells))
+    return folder / name
