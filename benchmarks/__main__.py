@@ -9,10 +9,11 @@ from pathlib import Path
 from benchmarks.assignments import course
 from benchmarks.exact import exact
 from benchmarks.measure import CORES
+from benchmarks.moving import moving
 from benchmarks.peers import compare
 from benchmarks.scale import scale
 
-PARTS = {"peers": compare, "course": course, "scale": scale, "exact": exact}
+PARTS = {"peers": compare, "moving": moving, "course": course, "scale": scale, "exact": exact}
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("--only", choices=PARTS, help="run one part")

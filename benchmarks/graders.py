@@ -123,6 +123,14 @@ def _notebook(cells: list[Any]) -> str:
     return str(notebook.writes(notebook.new_notebook(cells=cells, metadata={"kernelspec": kernel})))
 
 
+def nbgrader_scores(folder: Path) -> dict[str, float]:
+    query = """SELECT student_id, SUM(auto_score) FROM grade
+        JOIN submitted_notebook ON grade.notebook_id = submitted_notebook.id
+        JOIN submitted_assignment ON submitted_notebook.assignment_id = submitted_assignment.id GROUP BY 1"""
+    with closing(sqlite3.connect(folder / "gradebook.db")) as database:
+        return dict(database.execute(query))
+
+
 def nbgrader(folder: Path, tools: Path, workload: Workload, works: list[Work]) -> Scored:
     def cell(source: str, name: str, **kind: object) -> Any:
         about = {"schema_version": 3, "grade_id": name, "grade": False, "solution": False, "locked": False}
@@ -139,11 +147,7 @@ def nbgrader(folder: Path, tools: Path, workload: Workload, works: list[Work]) -
         cells = [cell(work.source, "work", solution=True), *checks]
         write(folder, {f"submitted/{work.name}/bench/work.ipynb": _notebook(cells)})
     timing = measure(Command([tools / "nbgrader", "autograde", "bench"], folder))
-    query = """SELECT student_id, SUM(auto_score) FROM grade
-        JOIN submitted_notebook ON grade.notebook_id = submitted_notebook.id
-        JOIN submitted_assignment ON submitted_notebook.assignment_id = submitted_assignment.id GROUP BY 1"""
-    with closing(sqlite3.connect(folder / "gradebook.db")) as database:
-        scores = dict(database.execute(query))
+    scores = nbgrader_scores(folder)
     return timing, [scores[work.name] for work in works]
 
 

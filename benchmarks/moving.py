@@ -1,6 +1,6 @@
 """One lab, graded by Otter or nbgrader, and then by fairmark after `fairmark import`.
 
-The students' notebooks are the other tool's own release with answers filled in, and the same files go to both.
+The students' notebooks are the other tool's own release with answers filled in. Both get the same files.
 """
 
 import csv
@@ -8,16 +8,14 @@ import json
 import os
 import random
 import shutil
-import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import nbformat
 import nbformat.v4 as v4
 
-from benchmarks.graders import FAIRMARK, Scored
+from benchmarks.graders import FAIRMARK, Scored, nbgrader_scores
 from benchmarks.measure import CORES, Command, measure, median, table
 from benchmarks.peers import HERE, install
 from benchmarks.workloads import write
@@ -102,7 +100,11 @@ def _hand_in(release: Path, folder: Path) -> dict[str, float]:
 def _otter(folder: Path, tools: Path) -> tuple[Path, Path, Callable[[], Scored]]:
     raw, cells = v4.new_raw_cell, []
     for number, question in enumerate(QUESTIONS, 1):
-        solution = [raw("# BEGIN SOLUTION"), v4.new_code_cell(_answer(number, question)), raw("# END SOLUTION")]
+        solution = [
+            raw("# BEGIN SOLUTION"),
+            v4.new_code_cell(_answer(number, question)),
+            raw("# END SOLUTION"),
+        ]
         tests = map(v4.new_code_cell, (f"assert {question.public}", f"# HIDDEN\nassert {question.hidden}"))
         cells += [raw(f"# BEGIN QUESTION\nname: q{number}\npoints: 2"), v4.new_markdown_cell(f"## {number}")]
         cells += [*solution, raw("# BEGIN TESTS"), *tests, raw("# END TESTS"), raw("# END QUESTION")]
@@ -111,7 +113,14 @@ def _otter(folder: Path, tools: Path) -> tuple[Path, Path, Callable[[], Scored]]
     measure(Command([tools / "otter", "assign", master, "dist", "--no-pdfs", "--no-run-tests"], folder))
 
     def grade() -> Scored:
-        words = [tools / "otter", "run", "lab.ipynb", "-a", *folder.glob("dist/autograder/*.zip"), "--no-logo"]
+        words = [
+            tools / "otter",
+            "run",
+            "lab.ipynb",
+            "-a",
+            *folder.glob("dist/autograder/*.zip"),
+            "--no-logo",
+        ]
         copies = sorted(Path(shutil.copytree(folder / "class", folder / "copies")).iterdir())
         timing = measure(*(Command(words, own) for own in copies))
         results = (json.loads((own / "results.json").read_bytes())["tests"] for own in copies)
@@ -128,7 +137,10 @@ def _nbgrader(folder: Path, tools: Path) -> tuple[Path, Path, Callable[[], Score
     cells = [v4.new_code_cell(SET_UP)]
     for number, question in enumerate(QUESTIONS, 1):
         hidden = f"### BEGIN HIDDEN TESTS\nassert {question.hidden}\n### END HIDDEN TESTS"
-        cells += [v4.new_markdown_cell(f"## {number}"), cell(_answer(number, question), f"a{number}", solution=True)]
+        cells += [
+            v4.new_markdown_cell(f"## {number}"),
+            cell(_answer(number, question), f"a{number}", solution=True),
+        ]
         for name, test in ((f"public{number}", f"assert {question.public}"), (f"hidden{number}", hidden)):
             cells.append(cell(test, name, grade=True, locked=True, points=1))
     course = folder / "nbgrader"
@@ -141,7 +153,9 @@ def _nbgrader(folder: Path, tools: Path) -> tuple[Path, Path, Callable[[], Score
         for at, own in enumerate(sorted((folder / "class").iterdir())):
             shutil.copytree(own, copies[at % CORES] / "submitted" / own.name / "lab")
         timing = measure(*(Command([tools / "nbgrader", "autograde", "lab"], copy) for copy in copies))
-        return timing, [score for _, score in sorted(row for it in copies for row in nbgrader_scores(it).items())]
+        return timing, [
+            score for _, score in sorted(row for it in copies for row in nbgrader_scores(it).items())
+        ]
 
     return master, course / "release/lab/lab.ipynb", grade
 
@@ -162,7 +176,9 @@ def _rows(home: Path, tools: Path, repeats: int) -> Iterator[list[object]]:
         runs = [*(_fairmark(folder, f"out{repeat}") for repeat in range(repeats)), grade()]
         for timing, scores in runs:
             if scores != expected:
-                raise SystemExit(f"{name}'s class got other scores than were expected:\n{timing.outputs[0][-2000:]}")
+                raise SystemExit(
+                    f"{name}'s class got other scores than were expected:\n{timing.outputs[0][-2000:]}"
+                )
         ours, theirs = median(timing for timing, _ in runs[:-1]), runs[-1][0]
         times = (theirs.wall, ours.wall, theirs.wall / ours.wall, theirs.cpu, ours.cpu, theirs.cpu / ours.cpu)
         yield [name, *(f"{each:.1f}" for each in times)]

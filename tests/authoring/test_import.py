@@ -1,6 +1,7 @@
 """`fairmark import`: what it reads in a master, what it writes, and what it says."""
 
 import json
+import sys
 from pathlib import Path
 
 import pytest
@@ -17,6 +18,7 @@ from support.masters import (
     write_master,
 )
 
+from fairmark import ported
 from fairmark.authoring.importers import assignment as importer
 from fairmark.core.course import Course
 from fairmark.core.errors import FairmarkError
@@ -375,3 +377,54 @@ def test_it_never_overwrites(imported, tmp_path):
     (tmp_path / "course/data/lab").mkdir(parents=True)
     with pytest.raises(FairmarkError, match="already exists"):
         imported(question("name: q", ONE, PASSES))
+
+
+@pytest.mark.slow
+def test_a_module_that_students_write_is_theirs_and_not_the_masters(imported):
+    settings = raw("# ASSIGNMENT CONFIG\nstudent_files: [mine.py]")
+    cells = [settings, *question("name: q", ONE, code("from mine import SIZE\nSIZE", "3"))]
+    lab = imported(cells, tried=True, mine__py="SIZE = 3")
+    assert lab.report.needs == []
+    notebook = {"lab.ipynb": notebook_bytes([code("x = 1")])}
+    with WordedGrader(lab.assignment, 0, confine=None) as grader:
+        others = ({"mine.py": b"SIZE = 3"}, {"mine.py": b"SIZE = 4"}, {})
+        assert [grader.grade(Submission(notebook | other)).score for other in others] == [1, 0, 0]
+
+
+def test_a_check_that_repeats_hidden_lines_is_hidden(imported):
+    first = graded("first", "n = 1\n### BEGIN HIDDEN TESTS\nn = 4711\n### END HIDDEN TESTS")
+    lab = imported([answer("a", "f = abs"), first, graded("second", "assert f(n) == n")])
+    assert lab.points[-1] == ("second", 1, True)
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform == "win32", reason="It has no timer for CPU time.")
+def test_a_value_cannot_keep_the_test_itself_running(imported, monkeypatch):
+    test = "for _ in range(rounds):\n    try:\n        sum(range(1000))\n    except Exception:\n        pass"
+    lab = imported([answer("a", "rounds = 1"), graded("t", test)])
+    monkeypatch.setattr(ported, "OWN_SECONDS", -4.7)  # The check's own limit is 5.
+    assert lab.scores([answer("a", "rounds = 500_000")], [answer("a", "rounds = 2")]) == [[0], [1]]
+    assert "takes too long" in lab.messages[0][0]
+
+
+@pytest.mark.slow
+def test_gradients_and_changes_to_tensors_cross_the_boundary(imported):
+    pytest.importorskip("torch")
+    right = "layer = torch.nn.Linear(2, 1)\ndef loss(x): return layer(x).sum()"
+    test = """
+        x = torch.ones(2, requires_grad=True)
+        loss(x).backward()
+        assert isinstance(layer, torch.nn.Module) and x.sum() == 2
+        assert torch.equal(layer.weight.grad[0], torch.ones(2)) and torch.equal(x.grad, layer.weight[0])
+    """
+    start = code("import torch")
+    lab = imported([start, answer("a", right), graded("t", test)], tried=True)
+    detached, changing = (
+        right.replace("layer(x)", "layer(x.detach())"),
+        right.replace("return", "x.data *= 2; return"),
+    )
+    assert lab.scores(*([start, answer("a", each)] for each in (right, detached, changing))) == [
+        [1],
+        [0],
+        [0],
+    ]

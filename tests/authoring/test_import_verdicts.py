@@ -140,6 +140,11 @@ ROWS = {
     "lazy": Row(
         "assert list(evens(5)) == [0, 2, 4]", "evens = lambda n: (i for i in range(0, n, 2))", "evens = range"
     ),
+    "callback": Row(
+        "calls = []\nassert twice(lambda x: calls.append(x) or x + 1, 0) == 2 and calls == [0, 1]",
+        "def twice(f, x): return f(f(x))",
+        "def twice(f, x): return f(x) + 1",
+    ),
     "exists": Row("assert 'rate' in dir() and callable(globals()['rate'])", "rate = abs", "rate = 1"),
     "rebinds": Row("grown = grown + [2]\nassert grown == [1, 2]", "grown = [1]", "grown = []"),
     "earlier": Row("assert triple(items) == [1, 2] * 3", "triple = lambda x: x * 3", "triple = lambda x: x"),

@@ -5,7 +5,9 @@ import io
 import linecache
 import random
 import re
+import signal
 import sys
+import threading
 import traceback
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
@@ -37,6 +39,8 @@ __all__ = [
     "variables",
 ]
 
+OWN_SECONDS = 60  # Of CPU time for a test's own code, on top of the check's limit.
+
 _NUMPY_SCALAR = re.compile(
     r"\bnp\.(?:(?:u?int|float|complex)\d+|str_)\(('[^']*'|[^()]*)\)|\bnp\.(True|False)_"
 )
@@ -60,10 +64,11 @@ def notebook(program: Program, *, seed: int | None = None, advice: str = "") -> 
     _open.append((session, output))
     try:
         try:
-            with redirect_stdout(output), redirect_stderr(errors):
+            with redirect_stdout(output), redirect_stderr(errors), _time_limit(session):
                 yield Globals(session)
         except (Exception, SystemExit) as error:
-            session.raise_as_failure(error)
+            if not session.failure:
+                session.raise_as_failure(error)
             if session.failure or not (words := _words_for(error, case.folder)):
                 raise session.failure or error from None
             raise Failure(words).with_traceback(error.__traceback__) from None
@@ -81,6 +86,26 @@ def notebook(program: Program, *, seed: int | None = None, advice: str = "") -> 
         ported.resume_streams(streams)
 
 
+@contextmanager
+def _time_limit(session: Session) -> Iterator[None]:
+    """Such a test ran in a process that could be ended. It may loop as often as a student's value says."""
+
+    def stop(*_: object) -> None:
+        session.channel.close()  # It may be halfway through a reply.
+        session.fail(Failure("With these values, the test itself takes too long.", "limit"))
+
+    if sys.platform == "win32" or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    usual = signal.signal(signal.SIGVTALRM, stop)
+    signal.setitimer(signal.ITIMER_VIRTUAL, current().budget.seconds + OWN_SECONDS, 0.05)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, usual)
+
+
 def _words_for(error: BaseException, folder: str) -> str:
     """What the test meant by an exception of its own. A bare `assert` is quoted."""
     if isinstance(error, GraderError | ImportError | OSError | MemoryError):
@@ -90,7 +115,7 @@ def _words_for(error: BaseException, folder: str) -> str:
     statement = _statement_at(file, line) if file.startswith(folder) else None
     if isinstance(statement, ast.Assert) and not statement.msg:
         return f"This should be true, and is not: {_quoted(statement.test)}"
-    if isinstance(statement, ast.Raise) or isinstance(error, AssertionError):
+    if isinstance(statement, ast.Raise) or isinstance(error, AssertionError | SystemExit):
         words = f"\n{error}".partition("\nassert ")[0].strip()  # pytest appends the expression.
         return shorten(words or "The test fails.", 1000)
     return ""

@@ -80,7 +80,7 @@ class Remote(_StandIn):
         message = (operations.call, self, args, kwargs) if kwargs else (self, *args)
         call = perform(self._channel, self._name, lambda: show_call(self, args, kwargs), message)
         if gradients.computed(call.value):
-            _carry_gradients(call)
+            carry_gradients(call)
         return call.value
 
 
@@ -160,7 +160,7 @@ class Handle(Remote):
         shown = show(value)
         message = (objects.assign, self, name, value)
         call = perform(self._channel, "=", lambda: f"{self!r}.{name} = {shown}", message)
-        _watch(self._channel, lambda: f"{self!r}.{name}", call.value, value)
+        watch(self._channel, lambda: f"{self!r}.{name}", call.value, value)
         call.verb, call.value = "set it to", value
 
     def __delattr__(self, name: str) -> None:
@@ -210,7 +210,7 @@ class Handle(Remote):
                 current().log.calls.pop()
             return False
         call.verb, (call.value, number) = "is", call.value
-        _watch(self._channel, call.text, number, call.value)
+        watch(self._channel, call.text, number, call.value)
         return True
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -252,7 +252,7 @@ class _Copy:
         return lambda: self.text() + assignment
 
 
-def _watch(channel: Channel, text: Callable[[], str], number: object, value: object) -> None:
+def watch(channel: Channel, text: Callable[[], str], number: object, value: object) -> None:
     if type(number) is not int:
         raise garbled(channel, "it is not an attribute")
     if (copy := _Copy(channel, text, number, value)).parts:
@@ -326,7 +326,7 @@ def _needs(channel: Channel) -> Needs:
     return needs
 
 
-def _carry_gradients(call: Call) -> None:
+def carry_gradients(call: Call) -> None:
     """Let `backward` on the call's result go on in the sandbox, and come back to the call's arguments."""
     channel, inputs, calls = call.channel, call.tracked, current().log.calls
 

@@ -58,8 +58,11 @@ class _Notebook:
 
 def import_masters(root: Path, name: str, paths: Sequence[Path]) -> Report:
     refuse_name(root, name, also_in=["data"])
-    masters, skipped = _read(paths)
-    notebooks = [_Notebook(master, name) for master in masters]
+    try:
+        masters, skipped = _read(paths)
+        notebooks = [_Notebook(master, name) for master in masters]
+    except RecursionError:
+        raise FairmarkError("A cell has an expression that is nested too deeply to read. Split it.") from None
     libraries = {each for it in notebooks for each in files.libraries_of(it.master, it.origins)}
     contents = _contents(name, notebooks, libraries)
     for inner, content in contents.items():
@@ -150,6 +153,7 @@ def _contents(name: str, notebooks: list[_Notebook], libraries: set[str]) -> dic
     for notebook in notebooks:
         folder = notebook.master.path.parent
         contents[f"solutions/{name}/{notebook.file}"] = _solution(notebook.master)
+        contents |= {f"solutions/{name}/{inner}": path for inner, path in notebook.files.solutions.items()}
         contents[notebook.grader_path] = notebook.grader.text
         for module in files.local_modules(folder, notebook.grader.modules):
             contents |= {

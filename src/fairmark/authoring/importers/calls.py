@@ -22,6 +22,7 @@ _OBSTACLES = {
     r"eval|exec|compile|sympy\.(sympify|.*parse_expr)": "runs text as code, which needs the sandbox",
     r"get_ipython|subprocess\..*|os\.(system|popen)": "uses IPython or another program",
     r"(unittest\.)?mock\.patch(\..*)?": "patches names, which from outside the sandbox would have no effect",
+    r"input|breakpoint": "waits for someone to type",
     r"unittest\.main|doctest\..*|pytest\.main": "starts a test runner of its own",
 }
 
@@ -39,6 +40,8 @@ def dotted(function: ast.expr, imports: Mapping[str, Import]) -> str:
 def belongs_inside(call: ast.Call, imports: Mapping[str, Import]) -> bool:
     name = dotted(call.func, imports)
     owner, _, last = name.rpartition(".")
+    if name in ("__import__", "importlib.import_module"):
+        return True
     if _INSIDE_MODULES.match(name) and name.partition(".")[0] in {
         it.module.partition(".")[0] for it in imports.values()
     }:

@@ -24,6 +24,7 @@ class Files:
 
     provided: dict[str, Path] = field(default_factory=dict)
     staff: dict[str, Path] = field(default_factory=dict)
+    solutions: dict[str, Path] = field(default_factory=dict)  # The solution's versions of students' files.
     written: set[str] = field(default_factory=set)  # By the notebook.
     absent: list[str] = field(default_factory=list)  # Listed by the master, but not to be had.
 
@@ -31,20 +32,24 @@ class Files:
 def files_of(master: Master, origins: Origins) -> Files:
     folder, found = master.path.parent, Files()
     if master.files is None:
-        modules = local_modules(
-            folder, {each.module for it in origins.statements for each in imports_in(it.node)}
-        )
+        shown = (node for cell in master.cells if cell.kind == "code" for node in statements_of(cell.source))
+        modules = local_modules(folder, {each.module for node in shown for each in imports_in(node)})
         listed = [*_mentioned(master), *(path.name for path in modules)]
     else:
         listed = master.files
-    for names, kept in ((listed, found.provided), (master.staff_files, found.staff)):
+    groups = (
+        (listed, found.provided),
+        (master.staff_files, found.staff),
+        (master.student_files, found.solutions),
+    )
+    for names, kept in groups:
         for name in names:
             is_within = not Path(name).is_absolute() and ".." not in Path(name).parts
             found.absent += [] if is_within and (folder / name).exists() else [name]
             kept.update(files_under(folder, folder / name) if is_within else {})
     nodes = (node for statement in origins.statements for node in ast.walk(statement.node))
     written = {written_path(node) for node in nodes if isinstance(node, ast.Call)}
-    written = {*written, *(f"{module}.py" for module in origins.written)} - {""}
+    written = {*written, *master.student_files, *(f"{module}.py" for module in origins.written)} - {""}
     # Some writers add an ending.
     found.written = {Path(name + end).as_posix() for name in written for end in ("", ".npy", ".npz", ".png")}
     found.provided = {name: path for name, path in found.provided.items() if not path.samefile(master.path)}

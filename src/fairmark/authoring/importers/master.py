@@ -74,6 +74,7 @@ class Master:
     tests: list[Test] = field(default_factory=list)
     files: list[str] | None = None  # For students. None if the master does not list them.
     staff_files: list[str] = field(default_factory=list)
+    student_files: list[str] = field(default_factory=list)  # What students write beside the notebook.
     before_cell: str = ""
     seed: int | None = None  # Of the global generators, at the start of each test.
     autotests: dict[str, list[str]] = field(default_factory=dict)  # By type: what AUTOTEST compares.

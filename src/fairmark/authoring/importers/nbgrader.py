@@ -115,7 +115,7 @@ class _Reader:
                 Cell(cell.number, cell.kind, "\n".join(staff), tags=["staff", "skip-execution"])
             )
 
-    def mark_solutions(self, cell: Cell, whole: bool) -> None:
+    def mark_solutions(self, cell: Cell, *, whole: bool) -> None:
         """With no region, the `whole` of an answer cell is its solution."""
         pieces, done = self.pieces(cell, "solution"), list[str]()
         for opener, lines in pieces:
@@ -131,6 +131,8 @@ class _Reader:
     def add_test(self, cell: Cell, answers: list[Cell]) -> None:
         master = self.master
         name, points = self.name_and_points(cell)
+        if len(self.pieces(cell, "solution")) > 1:
+            raise master.error(cell.number, "a test cell cannot hold a solution, as students would see it.")
         pieces = self.pieces(cell, "test")
         code = "\n".join(line for _, lines in pieces for line in lines)
         seen = [line for opener, lines in pieces if not opener for line in lines]
@@ -151,7 +153,6 @@ class _Reader:
         cell.role, cell.test_code = "test", code
         cell.source = "\n".join(line for line in seen if not AUTOTEST.match(line))
         cell.tags.append("raises-exception")
-        self.mark_solutions(cell, whole=False)
         master.cells.append(cell)
 
     def read_autotests(self) -> None:

@@ -89,7 +89,9 @@ def imports_in(node: ast.AST) -> Iterator[Import]:
 class Origins:
     def __init__(self, master: Master) -> None:
         self.folder = master.path.parent
+        # The modules that are the student's own work.
         self.written = {found[1] for cell in master.cells if (found := _WRITTEN.match(cell.source.lstrip()))}
+        self.written |= {name.removesuffix(".py") for name in master.student_files if name.endswith(".py")}
         self.statements: list[Statement] = []
         for position, cell in enumerate(master.cells):
             if cell.kind == "code" and "skip-execution" not in cell.tags:

@@ -13,7 +13,7 @@ from fairmark.authoring.importers import calls
 from fairmark.authoring.importers.edits import Edits, shifted
 from fairmark.authoring.importers.master import Snippet, Test
 from fairmark.authoring.importers.nbgrader import AUTOTEST
-from fairmark.authoring.importers.origins import Import, Origins, Statement, plain_python
+from fairmark.authoring.importers.origins import Import, Origins, Statement, imports_in, plain_python
 from fairmark.authoring.importers.scopes import Use, free_uses, uses
 
 _RESERVED = ("check", "ported", "student", "reference", "course", "AUTOTESTS")
@@ -62,11 +62,9 @@ class _Translator:
         self.result = Translation("", "nb")
 
     def translate(self) -> Translation:
-        result, code = self.result, self.own_code()
+        result, code = self.result, self.with_own_modules_inside(self.own_code())
         body = ast.parse(code).body
         own = [each for node in body for each in self.origins.expanded(node)]
-        if written := self.origins.written & {each.module for each in own}:
-            raise NotPortable(f"imports {min(written)}.py, which is the student's own code")
         # These cannot stand in a function, or no longer run. So they go with the notebook's imports.
         lifted = [node for node in body if _is_lifted(node)]
         given = {each.name: each for node in lifted for each in self.origins.expanded(node)}
@@ -77,6 +75,8 @@ class _Translator:
         self.gather([node for node in body if node not in lifted], self.index, given)
 
         copied = sorted(self.copied, key=lambda statement: statement.index)
+        # A check that repeats an earlier test's hidden lines must be hidden too.
+        self.test.hidden |= any(it.cell.test_code and it.text not in it.cell.source for it in copied)
         apart = [statement for statement in copied if self.stands_alone(statement, set())]
         result.helpers = [self.rewritten(statement.text, is_test=False, known=apart) for statement in apart]
         lines = [statement.text for statement in copied if statement not in apart]
@@ -107,6 +107,23 @@ class _Translator:
                 )
                 return "env = globals()\n" * any(each.arg == "env" for each in arguments.args) + body
         raise NotPortable("is not one function, as a test in Otter's exception format must be")
+
+    def with_own_modules_inside(self, code: str) -> str:
+        """An import of the student's own module becomes a call, which is then made in the sandbox."""
+        edits = Edits(code)
+        for node in ast.walk(ast.parse(code)):
+            found = list(imports_in(node)) if isinstance(node, ast.Import | ast.ImportFrom) else []
+            if any(each.module in self.origins.written for each in found):
+                if any(each.member == "*" for each in found):
+                    raise NotPortable(f"imports every name of {found[0].module}.py, which the student writes")
+                steps = (
+                    f"{each.name} = __import__({quote(each.module)}){each.member and '.'}{each.member}"
+                    if each.module in self.origins.written
+                    else str(each)
+                    for each in found
+                )
+                edits.replace(node, "; ".join(steps))
+        return edits.done()
 
     def expanded_autotest(self, line: str) -> str:
         if self.snippet.style != "cell" or not (found := AUTOTEST.match(line)):

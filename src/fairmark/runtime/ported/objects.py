@@ -91,7 +91,8 @@ class StandIn:
     @property  # type: ignore[misc]
     def __class__(self) -> type:
         """What `isinstance` goes by: the nearest of its classes that the grader has too."""
-        known = (known_class(place) for place in self._fm_ancestry if not self._fm_opaque)
+        poses = self._fm_session.is_open and not self._fm_opaque
+        known = (known_class(place) for place in self._fm_ancestry if poses)
         return next((cls for cls in known if cls and cls is not type), object)
 
     def __getattr__(self, name: str) -> Any:

@@ -3,19 +3,21 @@ it sees here: exact types, exceptions, printed text, changed arguments, and the 
 
 import sys
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, NoReturn
 
-from fairmark.runtime.case import Channel, current
+from fairmark.runtime.case import Call, Channel, current
 from fairmark.runtime.failure import Failure
 from fairmark.runtime.ported.classes import error_class, relayed_error
 from fairmark.runtime.ported.objects import CallableStandIn, StandIn
-from fairmark.runtime.proxies import Handle, _watch, garbled, perform, unanswered
+from fairmark.runtime.proxies import Handle, carry_gradients, garbled, perform, unanswered, watch
 from fairmark.runtime.runner import Restart
-from fairmark.sandbox.inside import ported, variables
+from fairmark.sandbox.inside import gradients, ported, variables
 from fairmark.sandbox.wire.kind import Text, library_type
 from fairmark.sandbox.wire.retype import retyped
 from fairmark.sandbox.wire.show import ARGUMENT_LIMIT, show
+from fairmark.sandbox.wire.tensors import is_tensor
 
 MAX_WATCHED_CELLS = 10_000  # A test's own changes to a larger table or array stay in its copy.
 
@@ -51,6 +53,10 @@ class Session:
             if value is ...:
                 self.fail(unanswered(name))
             self.values[name] = value
+        if is_stand_in(
+            self.values[name]
+        ):  # One object may have several names, of which the solution's differ.
+            vars(self.values[name]).update(_fm_name=name, _fm_label=lambda: name)
         return self.values[name]
 
     def assign(self, name: str, *value: object) -> None:
@@ -64,9 +70,15 @@ class Session:
     def show(self, value: Any) -> str:
         if is_stand_in(value):
             return str(value._fm_label())
-        was_open, self.is_open = self.is_open, False  # So that a stand-in within it shows its label.
-        try:
+        with self.inert():
             return show(value, ARGUMENT_LIMIT)
+
+    @contextmanager
+    def inert(self) -> Iterator[None]:
+        """While the engine handles them, stand-ins show their labels, and pose as nothing else."""
+        was_open, self.is_open = self.is_open, False
+        try:
+            yield
         finally:
             self.is_open = was_open
 
@@ -98,11 +110,9 @@ class Session:
         if not (reads or quiet):
             self.values = {key: value for key, value in self.values.items() if type(value) is CallableStandIn}
             self.copies = {}
-        try:
-            request = (ported.act, self.module, function, args, kwargs or {}, watched, streams)
-            call = perform(self.channel, name, text, request)
-        except (Failure, Restart) as failure:
-            self.fail(failure)
+        call = self.send(
+            name, text, (ported.act, self.module, function, args, kwargs or {}, watched, streams)
+        )
 
         def other(tag: str, detail: Any, value: Any) -> Any:
             if tag == "error":
@@ -146,12 +156,22 @@ class Session:
             raise error
         return value
 
+    def send(self, name: str, text: Label, request: tuple[Any, ...]) -> Call:
+        try:
+            with self.inert():
+                call = perform(self.channel, name, text, request)
+                if gradients.computed(call.value):
+                    carry_gradients(call)
+        except (Failure, Restart) as failure:
+            self.fail(failure)
+        return call
+
     def one_copy(self, value: Any, identity: int, number: int, text: Label) -> Any:
         """Two names for one object give one copy, and the test's changes to it reach the object."""
         if identity not in self.copies:
             self.copies[identity] = value
-            if getattr(value, "size", 0) <= MAX_WATCHED_CELLS:
-                _watch(self.channel, text, number, value)
+            if is_tensor(value) or getattr(value, "size", 0) <= MAX_WATCHED_CELLS:
+                watch(self.channel, text, number, value)
         return self.copies[identity]
 
     def stand_in(
@@ -182,7 +202,7 @@ def _is_table(value: object) -> bool:
 def _can_change(value: object) -> bool:
     if is_stand_in(value):
         return False
-    is_array = library_type(value, "numpy", "ndarray")
+    is_array = library_type(value, "numpy", "ndarray") or is_tensor(value)
     return isinstance(value, list | dict | set | deque | bytearray) or is_array or _is_table(value)
 
 
@@ -196,6 +216,8 @@ def _take_contents(mine: Any, theirs: Any) -> None:
         mine.extend(theirs)
     elif _is_table(mine):
         mine.__init__(theirs)
+    elif is_tensor(mine):
+        mine.data.copy_(theirs.data)
     elif mine.flags.writeable:
         if mine.shape != theirs.shape:
             mine.shape = theirs.shape

@@ -67,7 +67,8 @@ def resume_streams(streams: list[Any]) -> None:
     if state:
         import numpy
 
-        if not 0 <= state[2] <= len(state[1]):  # NumPy would read past the end.
+        # With a state that no seed gives, NumPy may read past its end, or never finish a draw.
+        if not 0 <= state[2] <= len(state[1]) < 2 * len(set(state[1])):
             raise ValueError("that is not the state of a generator")
         numpy.random.set_state(tuple(state))
 
