@@ -288,6 +288,7 @@ def test_the_command_says_what_is_needed(fairmark, tmp_path):
     master = write_master(
         tmp_path,
         [
+            code("if True:\nprint('a mistake to learn from')"),
             answer("a", f"{pair}\nx = 1"),
             graded("objects", "assert Pair() == Pair()", 2),
             graded("stale", "assert x == 2"),
@@ -298,10 +299,11 @@ def test_the_command_says_what_is_needed(fairmark, tmp_path):
     process = fairmark("import", master, "--name", "lab", cwd=tmp_path)
     assert process.returncode == 1, process.stderr
     lost, notes, needs = process.stdout.replace("Notes:", "Needed before").split("Needed before")
-    assert "The test of objects in cell 2 of the master (2 points). It compares an object" in lost
-    assert "Cell 5 of lab.ipynb raised ZeroDivisionError" in notes
-    assert "The test of stale in cell 3" in needs
-    assert "The test of free in cell 4 of the master passes on a blank notebook" in needs
+    assert "The test of objects in cell 3 of the master (2 points). It compares an object" in lost
+    assert "Cell 6 of lab.ipynb raised ZeroDivisionError" in notes
+    assert "The test of stale in cell 4" in needs
+    assert "Cell 1 of lab.ipynb has a syntax error" in needs
+    assert "The test of free in cell 5 of the master passes on a blank notebook" in needs
     assert '@check("objects", points=2, manual=True)' in (tmp_path / "graders/lab/test_lab.py").read_text()
 
 

@@ -127,12 +127,14 @@ class Runner:
         return reply
 
     def skip(self, statement: int, what: str) -> None:
+        label = self.package.statements[statement].code.co_filename
+        is_expected = any(label in work.quiet_labels for work in self.package.works.values())
         if self.package.statements[statement].kind == "unreadable":  # The package has a note on it.
-            self.skips[statement] = "has a syntax error"
+            if not is_expected:
+                self.skips[statement] = "has a syntax error"
             return
         self.machine_fault = self.machine_fault or self.full_disk(what)
-        label = self.package.statements[statement].code.co_filename
-        if any(label in work.quiet_labels for work in self.package.works.values()):
+        if is_expected:
             return
         self.skips.setdefault(statement, "failed" if self.in_hidden_checks else what)
         if self.package.works and what == "raised NotImplementedError":  # The check says what is to do.
