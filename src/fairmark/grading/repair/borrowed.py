@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import islice, permutations
 from typing import NamedTuple
 
-from fairmark.grading.repair.draft import Draft, Edit, Place, is_filler
+from fairmark.grading.repair.draft import MAX_LINES, Draft, Edit, Place, is_filler
 
 LEAST_LIKENESS = 0.45  # Below it, a borrowed `return` does the work itself and mends nothing.
 MAX_RENAMINGS, RENAMINGS_WEIGHED = 4, 120
@@ -15,7 +15,8 @@ _TOKEN = re.compile(r"\w+|\S")
 
 
 class _Part(NamedTuple):
-    """What can be swapped: a simple statement, a condition, what a loop goes through, or a dict's value."""
+    """What can be borrowed: a simple statement, a condition, what a loop goes through, a dict's value, or a
+    guard, which is an `if` with one simple statement."""
 
     role: str  # Only parts with the same role are swapped.
     node: ast.expr | ast.stmt
@@ -26,37 +27,55 @@ def borrowed_edits(draft: Draft, ran: Set[int], models: Sequence[Draft]) -> Iter
     ours = [
         (part, set(_TOKEN.findall(draft.code(part.node))))
         for part in _parts(draft)
-        if not ran.isdisjoint(part.place.head)
+        if part.role != "guard" and not ran.isdisjoint(part.place.head)
     ]
-    roles, known = {part.role for part, _ in ours}, set()
+    places = [
+        place for place in draft.places if not ran.isdisjoint(place.head) and draft.stands_alone(place.node)
+    ]
+    roles, known = {"guard", "statement", *(part.role for part, _ in ours)}, set()
     for model in models:
         for theirs in (part for part in _parts(model) if part.role in roles):
             for order, text in enumerate(_renamed(model, theirs.node, draft)):
                 if (theirs.role, text) not in known:
                     known.add((theirs.role, text))
-                    edits = _uses(draft, ours, theirs, text, order / 3)
-                    yield from (edit._replace(borrowed=True) for edit in edits)
+                    edits = [*_swaps(draft, ours, theirs, text), *_insertions(draft, places, theirs, text)]
+                    yield from (edit._replace(cost=edit.cost + order / 3, borrowed=True) for edit in edits)
 
 
-def _uses(
-    draft: Draft, ours: Sequence[tuple[_Part, set[str]]], theirs: _Part, text: str, cost: float
-) -> Iterator[Edit]:
-    tokens, returns = set(_TOKEN.findall(text)), isinstance(theirs.node, ast.Return)
+def _swaps(draft: Draft, ours: Sequence[tuple[_Part, set[str]]], theirs: _Part, text: str) -> Iterator[Edit]:
+    tokens = set(_TOKEN.findall(text))
     for part, own_tokens in ours:
-        if part.role != theirs.role:
-            continue
-        likeness = 2 * len(tokens & own_tokens) / (len(tokens) + len(own_tokens))
-        if likeness >= LEAST_LIKENESS or len(draft.places) == 1 or not returns:
-            yield draft.replace(cost + 5 * (1 - likeness), part.node, text)
-        is_level = len(part.place.around) == len(theirs.place.around)
-        if isinstance(part.node, ast.stmt) and is_level and not returns and draft.stands_alone(part.node):
-            yield draft.before(cost + 4.5, part.node, text)
-            yield draft.after(cost + 4.5, part.node, text)
+        if part.role == theirs.role:
+            likeness = 2 * len(tokens & own_tokens) / (len(tokens) + len(own_tokens))
+            if (
+                likeness >= LEAST_LIKENESS
+                or len(draft.places) <= MAX_LINES
+                or not isinstance(theirs.node, ast.Return)
+            ):
+                yield draft.replace(5 * (1 - likeness), part.node, text)
+
+
+def _insertions(draft: Draft, places: Sequence[Place], theirs: _Part, text: str) -> Iterator[Edit]:
+    """A line goes in only among as many loops as it was in. A `return` alone would do all the work."""
+    if isinstance(theirs.node, ast.stmt) and not isinstance(theirs.node, ast.Return):
+        for place in (place for place in places if place.loops == theirs.place.loops):
+            if theirs.role == "statement" and len(place.around) == len(theirs.place.around):
+                yield draft.before(4.5, place.node, text)
+                yield from [draft.after(4.5, place.node, text)] * (place.node is place.block[-1])
+            elif (
+                theirs.role == "guard"
+                and place.node is place.block[0]
+                and not isinstance(place.around[-1], ast.If)
+            ):
+                yield draft.before(3.5, place.node, text)
 
 
 def _parts(draft: Draft) -> Iterator[_Part]:
     for place in draft.places:
         match node := place.node:
+            case ast.If(test, [only]) if not hasattr(only, "body"):
+                yield _Part("condition", test, place)
+                yield _Part("guard", node, place)
             case ast.If(test) | ast.While(test):
                 yield _Part("condition", test, place)
             case ast.For(_, items):
@@ -91,7 +110,10 @@ def _pieces(model: Draft, node: ast.expr | ast.stmt) -> list[str]:
     loops = (part.target for part in ast.walk(node) if isinstance(part, ast.comprehension))
     inner = {part.id for target in loops for part in ast.walk(target) if isinstance(part, ast.Name)}
     inner |= {part.arg for part in ast.walk(node) if isinstance(part, ast.arg)}
-    code = model.code(node) if node.lineno == node.end_lineno else ast.unparse(node)
+    if isinstance(node, ast.If):
+        code = f"if {ast.unparse(node.test)}: {ast.unparse(node.body[0])}"
+    else:
+        code = model.code(node) if node.lineno == node.end_lineno else ast.unparse(node)
     names = "|".join(name for name in model.variables if name not in inner)
     return re.split(rf"""(?<![\w.'"])({names})\b(?!=[^= ])""", code) if names else [code]
 

@@ -134,8 +134,9 @@ class Place(NamedTuple):
         return range(self.node.lineno, last + 1)
 
     @property
-    def in_loop(self) -> bool:
-        return any(isinstance(node, ast.For | ast.While) for node in self.around)
+    def loops(self) -> int:
+        """How many it is in."""
+        return sum(isinstance(node, ast.For | ast.While) for node in self.around)
 
 
 def _places(owner: ast.stmt, block: list[ast.stmt], around: tuple[ast.stmt, ...]) -> Iterator[Place]:

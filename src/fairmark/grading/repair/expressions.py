@@ -165,6 +165,10 @@ class Expressions:
                     yield 3, "{}"
                 elif len(items) == 2:
                     yield 3, self.swapped(node, *items)
+            case ast.Compare(left, [_], [right]) if (self.kind(left) | self.kind(right)) & {"tuple", "list"}:
+                sign = self.draft.text[self.draft.stop(left) : self.draft.start(right)]
+                for index in (0, 1):  # Records compared whole, and not by one field.
+                    yield 3, f"{self.draft.operand(left)}[{index}]{sign}{self.draft.operand(right)}[{index}]"
             case ast.Dict([]):
                 yield 2, "[]"
             case ast.BinOp(left, _, right) | ast.BoolOp(_, [left, right]):
@@ -194,6 +198,8 @@ class Expressions:
         if name in ("sort", "sorted", "min", "max"):
             for key in ("key=lambda item: item[1]", "key=lambda item: item[1], reverse=True"):
                 yield 3.5, f"{callee}({', '.join([*given, key])})"
+        if name == "append" and isinstance(node.func, ast.Attribute):
+            yield 3, f"{draft.operand(node.func.value)}.insert(0, {inside})"
         if name == "range" and len(given) == 1:
             yield 3, f"range(1, {inside})"
         if name == "set" and len(given) == 1:  # Which loses the order.
@@ -231,6 +237,8 @@ class Expressions:
         match node:
             case ast.UnaryOp(_, inner):
                 yield 1, self.draft.code(inner)
+            case ast.BinOp(left, ast.Add() | ast.Sub(), ast.Constant(1)):
+                yield 0.95, self.draft.code(left)  # Before `* 1`, which would do the same.
             case ast.BinOp(left, _, right) | ast.IfExp(_, left, right):
                 yield from ((2, self.draft.code(part)) for part in (left, right))
             case ast.BoolOp(operator, values):
@@ -280,7 +288,7 @@ class Expressions:
     @property
     def values(self) -> list[str]:
         lengths = (f"len({name})" for name in self.sized)
-        return [*self.variables, *lengths, "0", "1", "True", "False", "[]"]
+        return [*self.variables, *lengths, "True", "False", "0", "1", "[]"]
 
     def conditions(self, node: ast.expr) -> Iterator[tuple[float, str]]:
         if isinstance(node, ast.Constant):

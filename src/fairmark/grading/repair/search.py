@@ -1,7 +1,7 @@
 """Looks for the smallest edit that passes some checks: one change, then more on top of those that help."""
 
 import heapq
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import count
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from fairmark.grading.repair.screen import Probe, Run, Screen
 from fairmark.sandbox.inside import trials
 
 # One search tries every single change, within its allowance, and then this many on top of them.
-MAX_LATER_EDITS, MAX_LATER_BORROWED = 900, 300
+MAX_LATER_EDITS, MAX_LATER_BORROWED = 1100, 400
 MAX_CHANGES = 3  # On the two lines.
 MAX_PROBES, PROBES_ALIKE = 9, 2
 PROBE_STEPS = 100_000  # Cases stop being added when together they take this much.
@@ -117,6 +117,7 @@ class Search:
         if not is_first:
             changes = changes[: self.room]
             self.room -= len(changes) + EXPANSION_EDITS
+        alike: dict[Run, float] = defaultdict(float)
         size = 24 if is_first else 400  # The first few often hold the repair.
         while changes:
             batch, changes, size = changes[:size], changes[size:], 400
@@ -126,8 +127,9 @@ class Search:
                     hopeful.append(change)
                 elif is_first and change.edit.cost <= EVIDENT:
                     self.queue_up(0.5, version.then(change), fails)
-                elif _gets_past(before, run, change):  # So it may be one of two that are needed.
-                    self.queue_up(2 + change.edit.cost + bool(run.error), version.then(change), fails)
+                elif (rank := _past_the_error(before, run, change.edit)) is not None:
+                    self.queue_up(rank + (change.edit.cost + alike[run]) / 2, version.then(change), fails)
+                    alike[run] += 0.5
             if hopeful and (found := self.examine(version, hopeful, fails)):
                 return found
         return None
@@ -200,10 +202,17 @@ class Search:
         return new
 
 
-def _gets_past(before: Run, after: Run, change: Change) -> bool:
-    """Whether a change gets past an exception or out of an endless loop, if only to fail further on."""
-    is_later = after.line > before.line and "\n" not in change.edit.text
-    return bool(before.error) and after.error != trials.ENDLESS and (after.error != before.error or is_later)
+def _past_the_error(before: Run, after: Run, edit: Edit) -> float | None:
+    """An edit that gets past an exception or out of an endless loop may be one of two that are needed.
+
+    Gives how little it promises, or None if it gets nowhere."""
+    if not before.error or after.error == trials.ENDLESS:
+        return None
+    if not after.error:
+        return 2
+    if after.line > before.line + ("\n" in edit.text) and after.line != edit.line:
+        return 1.5
+    return 3.5 if after.error != before.error and after.line == before.line else None
 
 
 def _kinds(at: int, runs: Iterable[Run]) -> Kinds:

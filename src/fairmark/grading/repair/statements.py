@@ -129,7 +129,7 @@ class _Statements:
                 yield replace(3, node, f"{draft.code(target)}.append({draft.code(value)})")
             case ast.Assign([target], value):
                 yield draft.replace_between(2, target, value, "+=")
-                if place.in_loop:
+                if place.loops:
                     yield replace(3, node, f"return {draft.code(value)}")
                 if isinstance(value, ast.Call):
                     is_none = getattr(value.func, "attr", "") in IN_PLACE
@@ -138,6 +138,8 @@ class _Statements:
                 yield draft.replace_between(1, left, right, "=")
             case ast.Expr(ast.Call(ast.Name("print"), [*_, value])):
                 yield replace(EVIDENT if node is draft.body[-1] else 1, node, f"return {draft.code(value)}")
+            case ast.Expr(ast.Attribute()):
+                yield replace(EVIDENT, node, f"{code}()")
             case ast.Expr(value) if not is_filler(node):
                 yield replace(2, node, f"return {code}")
                 used = {part.id for part in ast.walk(value) if isinstance(part, ast.Name)}
@@ -145,11 +147,22 @@ class _Statements:
                     yield from (replace(2, node, f"{name} {sign} {code}") for sign in ("=", "+="))
             case ast.Return(None) | ast.Break() | ast.Continue() | ast.Pass():
                 yield from (replace(3.5, node, f"return {value}") for value in self.values)
-            case ast.Return(ast.expr() as value) if place.in_loop and not isinstance(value, ast.Constant):
+            case ast.Return(ast.expr() as value) if place.loops and not isinstance(value, ast.Constant):
                 yield replace(3.5, node, f"if {draft.code(value)}: return True")
             case ast.If() | ast.While():
                 yield from self.keywords(place)
-        if place.in_loop and isinstance(node, _JUMPS | ast.Pass):
+        if (
+            isinstance(node, ast.For | ast.While)
+            and len(place.head) == 1
+            and draft.stands_alone(node.body[0])
+        ):
+            heads = [f"while {name}:" for name in self.expressions.holding(frozenset(["list"]))]
+            heads += [
+                f"for _ in range({name}):" for name in draft.parameters if name not in self.expressions.sized
+            ]
+            for head in heads:
+                yield draft.replace_lines(3.5, node.lineno, node.lineno, [draft.indent(node) + head])
+        if place.loops and isinstance(node, _JUMPS | ast.Pass):
             cost = 3 if isinstance(node, ast.Return) else 1
             yield from (replace(cost, node, jump) for jump in ("continue", "break"))
 
@@ -172,9 +185,9 @@ class _Statements:
             if isinstance(node, ast.If) and node.orelse:  # Only its first branch.
                 yield draft.replace_lines(3.5, node.lineno, last_line(node.body[-1]), [])
         if node is block[-1] and len(around) > 1 and not isinstance(node, _JUMPS | ast.If):
-            if place.in_loop:
+            if place.loops:
                 yield draft.after(3, node, "break")
-            for name in self.expressions.holding(frozenset(["number"])) if place.in_loop else ():
+            for name in self.expressions.holding(frozenset(["number"])) if place.loops else ():
                 yield from (draft.after(4.5, node, f"{name} {sign} 1") for sign in ("+=", "-="))
         if isinstance(node, ast.For | ast.While) and not node.orelse:
             breaks = any(isinstance(part, ast.Break) for part in ast.walk(node))
@@ -202,6 +215,8 @@ class _Statements:
                 outdented = draft.replace_lines(cost, first - 1, first - 1, [f"{draft.indent(owner)}else:"])
                 yield outdented._replace(line=first)
         at = block.index(node)
+        if isinstance(node, ast.Assign) and first == last:
+            yield from self.restarts(place)
         previous = block[at - 1] if at else None
         if previous and last_line(previous) == previous.lineno and first == last:
             between = draft.lines[previous.lineno : first - 1]
@@ -210,3 +225,14 @@ class _Statements:
         while inner := getattr(previous, "orelse", None) or getattr(previous, "body", None):
             previous = inner[-1]
             yield draft.replace_lines(2.5, first, last, shifted(previous))
+
+    def restarts(self, place: Place) -> Iterator[Edit]:
+        """A starting value set on each turn of the next loop, or only before the loop that it is in."""
+        draft, (node, block, around) = self.draft, place
+        loops = (each for each in block[block.index(node) :] if isinstance(each, ast.For | ast.While))
+        if (loop := next(loops, None)) and draft.stands_alone(loop.body[0]):
+            yield draft.before(3, loop.body[0], draft.code(node))._replace(line=node.lineno)
+        if isinstance(outer := around[-1], ast.For | ast.While) and len(block) > 1:
+            between = draft.lines[outer.lineno - 1 : node.lineno - 1]
+            moved = [draft.indent(outer) + draft.code(node), *between]
+            yield draft.replace_lines(3, outer.lineno, node.lineno, moved)._replace(line=node.lineno, size=2)
