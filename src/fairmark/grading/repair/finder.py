@@ -24,7 +24,7 @@ from fairmark.submission.files import Submission
 from fairmark.submission.source import is_unwritten
 
 # For one submission. The search for staff also gets the steps that the students' one leaves.
-STUDENT_STEPS, STAFF_STEPS, TRACE_STEPS = 8_000_000, 5_000_000, 2_000_000
+STUDENT_STEPS, STAFF_STEPS, TRACE_STEPS = 4_500_000, 3_000_000, 2_000_000
 SANDBOX_SECONDS = 3.0  # For each of the three.
 # The traces' share of the time that someone will wait, and the students' search's share of the rest.
 TRACE_SHARE, STUDENT_SHARE = 0.15, 0.65

@@ -190,7 +190,8 @@ class Search:
                 is_free = "\n" not in edit.text and any(a <= edit.start <= edit.stop <= b for a, b in spans)
                 if (edit.size <= room or is_free) and (edit.borrowed or not only_borrowed):
                     cost = edit.cost + doubts[edit.line] - RAISED_BONUS * ((at, edit.line) in run.raised)
-                    ranked.append(((edit.size, cost), Change(at, edit)))
+                    is_tried = self.must_borrow and not (edit.borrowed or version.changes)
+                    ranked.append(((is_tried, edit.size, cost), Change(at, edit)))
         self.screen.allowance.spend(EDIT_STEPS * len(ranked))
         found: dict[tuple[str, ...], Change] = {}
         for _, change in sorted(ranked, key=lambda pair: pair[0]):
