@@ -212,6 +212,8 @@ def test_survivors_fail_the_audit_until_they_are_listed(audit, toy):
     process = audit("--mutants")
     assert process.returncode == 0
     assert "13 of 13 mutants are caught (100.0%); 1 more" in process.stdout
+    assert "13 of 13 caught mutants get a line (100.0%)" in process.stdout
+    assert "not the one at fault" not in process.stdout
 
 
 def test_stale_equivalents_are_reported(audit, toy):

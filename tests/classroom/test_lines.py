@@ -36,6 +36,7 @@ def test_grade_searches_after_the_grades_and_only_once(fairmark, toy_source, tmp
     page = (out / "feedback/two.html").read_text(encoding="utf-8")
     assert page.count("Look at") == 1
     assert not any(edit in page for edit in EDITS)
+    assert all(edit in (out / "report.html").read_text(encoding="utf-8") for edit in EDITS)
 
     assert "repairs" not in fairmark(*words).stderr
     assert results(out) == stored

@@ -7,11 +7,17 @@ import textwrap
 
 import msgspec
 import pytest
+from support import TOY
+from support.notebooks import cells_of, edited, notebook, write_assignment
 
+from fairmark.authoring.build import build
+from fairmark.core.course import Course
 from fairmark.core.result import Location
+from fairmark.grading.grader import Grader
 from fairmark.grading.repair.finder import Finder
 from fairmark.submission.files import Submission
 from fairmark.submission.samples import patched, reference_submission
+from fairmark.views import gradescope
 from fairmark.views.lines import near_misses, pointer
 from fairmark.views.public import for_student
 from fairmark.views.wording import message
@@ -294,3 +300,64 @@ def test_a_helper_is_not_bent_against_its_other_users(search_mini):
     patch = "def up(x):\n    return x + 1\ndef low(x):\n    return up(x)\ndef high(x):\n    return up(x)\n"
     check = failed(search_mini(patch), "high")
     assert changes(check) == ["-return up(x)", "+return up(x + 1)"]
+
+
+def test_no_edit_makes_up_for_a_function_that_has_no_repair(toy_grader, toy_source):
+    source = toy_source(
+        "def double(x):\n    return 'twice'\ndef quadruple(x):\n    return 4 * x * len(double(x))"
+    )
+    result = searched(toy_grader, {"toy.py": source})
+    assert failed(result, "quadruple").location is None
+
+
+def test_an_unconfined_edit_cannot_write_over_a_file_elsewhere(tmp_path, toy_source):
+    (precious := tmp_path / "thesis.txt").write_text("Chapter 1")
+    body = f"""
+        source, copy = {str(precious)!r}, "copy.txt"
+        with open(copy, "w") as file:
+            file.write(open(source).read())
+        return str(len(text)).center(9)
+    """
+    with Grader(Course(TOY).assignment("toy"), 0, confine=False) as grader:
+        result = searched(grader, {"toy.py": toy_source(counting(body))}, Finder(grader, public_only=True))
+    assert failed(result, "countWords").trace[-1].where.text.startswith("return")
+    assert precious.read_text() == "Chapter 1"
+
+
+LAB = """
+# %% id=a1 question:q1
+def total(items):
+    # BEGIN SOLUTION
+    return sum(items) * 2
+    # END SOLUTION
+# %% id=a2 question:q2
+def total(items):
+    # BEGIN SOLUTION
+    return sum(items)
+    # END SOLUTION
+"""
+LAB_CHECKS = """
+@check("q1", points=1)
+def test_total(student):
+    "Total."
+    expect([student.total([1, 5]), student.total([3])], [12, 6])
+"""
+
+
+def test_a_question_of_a_notebook_gets_the_line_in_its_own_cell(tmp_path):
+    assignment = write_assignment(tmp_path, LAB, LAB_CHECKS)
+    build(assignment)
+    cells = edited(cells_of(LAB), a1="def total(items):\n    return sum(items) + 2")
+    with Grader(assignment, 0, confine=None) as grader:
+        check = failed(searched(grader, {"lab.ipynb": notebook(cells).decode()}), "q1")
+    assert check.location == Location("lab.ipynb", 2, 1)
+    assert changes(check) == ["-return sum(items) + 2", "+return sum(items) * 2"]
+
+
+def test_gradescope_shows_no_trace_of_the_secret_cases(toy_grader, toy_source):
+    secret = searched(toy_grader, {"toy.py": toy_source(HOPELESS + "def double(x):\n    return 3 * x")})
+    shown = toy_grader.grade(Submission({"toy.py": toy_source().encode()}))
+    assert failed(secret, "countWords").trace
+    page = json.dumps(gradescope.results(secret, shown, "visible"))
+    assert gradescope.OTHER_INPUTS in page
+    assert "toy.py" not in page

@@ -171,17 +171,13 @@ class _Round:
         own = [function for target in group for function in program.of(target)]
         if all(is_unwritten(function.node) for function in own) or not self.hopeless.isdisjoint(group):
             return None
-        blamed = {self.results[check].cause for check in self.failures if check.target in group} - {
-            "",
-            *group,
-        }
-        if not all(map(self.found.get, blamed)):  # An edit here could only make up for the other's fault.
-            return None
         checks = [check for check in self.checks if check.target in group]
         checks.sort(key=lambda check: check not in self.failures)
         earlier = next(filter(None, map(self.earlier.get, group)), None)
         if earlier and not any(check.hidden for check in checks):
             return earlier
+        if not earlier and self.rests_on_a_fault(group, own):
+            return None
         editable = self.editable(group, own)
         # An edit of a helper must not break the other functions that use it.
         helpers = set(editable) - set(own)
@@ -211,6 +207,17 @@ class _Round:
         known = [(each.function.name, each.line) for each in (*causes, earlier) if each]
         about = (failed, known, bool(self.models), must_borrow, self.subject.cut_off)
         return self.finder.memory.recall(program, roots, about, allowance, search)
+
+    def rests_on_a_fault(self, group: list[str], own: list[Function]) -> bool:
+        """Whether it uses a function that fails and has no repair. An edit could only make up for that."""
+        reach = set(self.program.reach(own)) - set(own)
+        blamed = {self.results[check].cause for check in self.failures if check.target in group}
+        unmended = {check.target for check in self.failures if not self.found.get(check.target)} - set(group)
+        return any(
+            target in blamed
+            or (target in self.needs(group) and not reach.isdisjoint(self.program.of(target)))
+            for target in unmended
+        )
 
     def editable(self, group: list[str], own: list[Function]) -> list[Function]:
         """The targets' functions and the student's helpers. Another target is for its own checks to judge."""

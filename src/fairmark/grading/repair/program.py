@@ -84,30 +84,31 @@ def mentions(code: CodeType) -> set[str]:
 
 
 def functions_in(source: Source) -> list[Function]:
-    found: dict[str, Function] = {}
+    """Each of them, though a later one may take its name."""
+    found = []
     for statement in (each for each in source.statements if each.kind != "unreadable"):
         match statement.node:
             case ast.FunctionDef(name) as node if not node.col_offset:
-                found[name] = Function(source, statement, node, name)
+                found.append(Function(source, statement, node, name))
             case ast.ClassDef(name, body=body):
                 for node in (each for each in body if isinstance(each, ast.FunctionDef)):
-                    found[f"{name}.{node.name}"] = Function(source, statement, node, f"{name}.{node.name}")
-    return list(found.values())
+                    found.append(Function(source, statement, node, f"{name}.{node.name}"))
+    return found
 
 
 class Program:
     def __init__(self, package: Package) -> None:
         self.package = package
-        self.functions = [function for source in package.names for function in functions_in(source)]
+        self.defined = [function for source in package.names for function in functions_in(source)]
+        self.functions = _last_of_each_name(self.defined)
 
     def of(self, target: str) -> list[Function]:
         """The functions that a check's target stands for: one, a class's, a file's or a question's."""
         if work := self.package.work_for(target):
             last = work.end_of(target)
             before = max((end for end in work.end_numbers.values() if end < last), default=0)
-            return [
-                it for it in self.functions if it.source is work.source and before < (it.cell or 0) <= last
-            ]
+            own = (each for each in self.defined if each.source is work.source)
+            return _last_of_each_name(each for each in own if before < (each.cell or 0) <= last)
         if home := self.package.homes.get(target):
             return [function for function in self.functions if function.source is home]
         name, _, method = target.partition(".")
@@ -127,11 +128,8 @@ class Program:
         found, names = list(roots), set(names)
         while True:
             names.update(*(function.mentions for function in found))
-            more = [
-                function
-                for function in self.functions
-                if function not in found and _is_named(function, names)
-            ]
+            taken = {(function.source, function.name) for function in found}
+            more = [it for it in self.functions if (it.source, it.name) not in taken and _is_named(it, names)]
             if not more:
                 return found
             found += more
@@ -170,6 +168,10 @@ class Program:
             old, new = (text.removesuffix("\n").split("\n") for text in versions)
             lines += unified_diff(old, new, label, label, n=1, lineterm="")
         return "".join(f"{printable(line)}\n" for line in lines)
+
+
+def _last_of_each_name(functions: Iterable[Function]) -> list[Function]:
+    return list({(function.source, function.name): function for function in functions}.values())
 
 
 def _is_named(function: Function, names: set[str]) -> bool:

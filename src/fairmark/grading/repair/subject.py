@@ -8,7 +8,8 @@ from fairmark.grading.attempt import Attempt, Context
 from fairmark.grading.repair.program import Program, Texts
 from fairmark.runtime.case import Files
 from fairmark.runtime.runner import Box, Runner
-from fairmark.sandbox.host.process import Ended
+from fairmark.sandbox.host.process import Ended, pickled_call
+from fairmark.sandbox.inside import fence
 from fairmark.sandbox.wire.messages import Reply, Request
 
 # A step takes about a tenth of a microsecond.
@@ -64,7 +65,10 @@ class _Metered(Runner):
     def open(self, changes: Files, script: bool = False) -> Box:
         self.allowance.require()
         self.allowance.spend(SANDBOX_STEPS)
-        return super().open(changes, script)
+        box = super().open(changes, script)
+        if not self.launcher.confined:
+            box.sandbox.begin(pickled_call(fence.put_up))
+        return box
 
     def run_top_level(self, box: Box, request: Request, seconds_each: float, seconds_in_all: float) -> Reply:
         before, left = self.load_seconds, max(self.allowance.time_left, 0)

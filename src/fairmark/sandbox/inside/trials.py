@@ -80,13 +80,15 @@ class _Meter:
         replies: list[str] = []
         for request in requests:
             reply = self.answer(request)
+            if is_value := reply.startswith(Returned.__name__):
+                reply = f"{reply.rpartition(',')[0]},0.0]"  # Its time would set it apart from its like.
             self.steps += self.lines + REQUEST_STEPS + (len(request) + len(reply)) // 4
             self.most_lines = max(self.most_lines, self.lines)
             if self.overran:
                 break
-            if not reply.startswith(Returned.__name__):
-                return [*replies, reply]
-            replies.append(f"{reply.rpartition(',')[0]},0.0]")  # Its time would set it apart from its like.
+            replies.append(reply)
+            if not is_value:
+                break
         return replies
 
     def answer(self, request: bytes) -> str:
