@@ -8,12 +8,14 @@ from pathlib import Path
 
 from benchmarks.assignments import course
 from benchmarks.exact import exact
+from benchmarks.marking import marking
 from benchmarks.measure import CORES
 from benchmarks.moving import moving
 from benchmarks.peers import compare
 from benchmarks.scale import scale
 
 PARTS = {"peers": compare, "moving": moving, "course": course, "scale": scale, "exact": exact}
+PARTS |= {"marking": marking}
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("--only", choices=PARTS, help="run one part")

@@ -4,10 +4,13 @@ import os
 import re
 import shlex
 import shutil
+from collections import Counter
+from types import SimpleNamespace
 
 import pytest
 from support import ROOT, TOY, needs_root
 from support.classes import column, results, started
+from support.marking import Window
 
 pytestmark = pytest.mark.slow
 
@@ -64,6 +67,20 @@ def test_the_class_is_varied_and_the_demo_can_be_repeated(fairmark, guide):
     run_all(fairmark, ["demo"], toy)
     assert (out / "marks.csv").read_bytes() == marks
     assert column(out, "score") == scores
+
+
+def test_an_assignment_with_no_manual_part_comes_with_a_class_to_mark(fairmark, toy):
+    grader = toy / "graders" / "toy" / "test_toy.py"
+    grader.write_text(grader.read_text().partition('@check("essay.txt"')[0])
+    settings = grader.with_name("assignment.toml")
+    settings.write_text(settings.read_text().replace("points = 12", "points = 10"))
+    [said] = run_all(fairmark, ["demo"], toy)
+    folder = toy / re.findall(r"^    fairmark mark (.*)", said, re.MULTILINE)[0]
+    marker = Window(SimpleNamespace(path=folder), question="test_screening.py::test_why")
+    assert Counter(marker.column("state").values()) == {"unmarked": 24, "none": 1}
+    assert "<math" in marker.answer("sample-01")
+    marker.give("No working, or a slip in it", ["sample-02"])
+    assert marker.column("score")["sample-02"] == 3
 
 
 @needs_root

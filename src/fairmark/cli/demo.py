@@ -1,10 +1,7 @@
 """`fairmark demo`."""
 
 import argparse
-import shlex
 import shutil
-import subprocess
-import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,7 +11,7 @@ from fairmark.core.course import Assignment, find_course
 from fairmark.core.errors import FairmarkError
 from fairmark.gradebook.marks import MARKS
 from fairmark.gradebook.roster import ROSTER
-from fairmark.views.summary import describe
+from fairmark.views.summary import command, describe
 
 MARK, SUBMISSIONS = ".fairmark-demo", "submissions"
 OPTIONS = Options(confine=None, drop_absent=True, late=lambda previous: previous or demo.POLICY)
@@ -53,12 +50,12 @@ def run(args: argparse.Namespace) -> int:
     to_mark = out if summary.roster.manual else _grade_practice(out)
 
     named = ["--course", args.course] if args.course else []
-    regrade = _command(*named, "grade", assignment.name, submissions, "--out", out)
-    export = _command("export", out, "--to", "blackboard", "--sheet", sheet, "--out", out / "upload.csv")
+    regrade = command(*named, "grade", assignment.name, submissions, "--out", out)
+    export = command("export", out, "--to", "blackboard", "--sheet", sheet, "--out", out / "upload.csv")
     print(describe(summary, out))
     print(f"\nOpen {(out / 'report.html').resolve().as_uri()} in a browser. Then try:")
     whose = "" if to_mark == out else f" of a second class, as {assignment.name} has none"
-    print(f"  Mark the written answers{whose}:\n    {_command('mark', to_mark)}")
+    print(f"  Mark the written answers{whose}:\n    {command('mark', to_mark)}")
     print(
         f"  Edit a file in {submissions}, or a mark in {out / MARKS}, and grade what changed:\n    {regrade}"
     )
@@ -88,8 +85,3 @@ def _empty(folder: Path) -> None:
     if folder.exists():
         shutil.rmtree(folder)
     folder.mkdir()
-
-
-def _command(*words: object) -> str:
-    join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
-    return join(["fairmark", *map(str, words)])

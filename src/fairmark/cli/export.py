@@ -73,7 +73,9 @@ def run(args: argparse.Namespace) -> int:
         lines += [f"{remark} ({len(students):,}):", *(f"  {student}" for student in students)]
     lines += marks.notices
     if any(not grade.is_final for grade in grades):
-        lines.append(f"Enter marks and overrides in {args.folder / MARKS}, then export again.")
+        lines.append(
+            f"Enter marks and overrides with `fairmark mark`, or in {args.folder / MARKS}. Then export again."
+        )
     lines += filter(None, [book.advice, "" if args.sheet else book.blank_warning])
     lines += [book.feedback_advice] if packed else []
     try:

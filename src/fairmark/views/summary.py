@@ -1,5 +1,8 @@
 """What `grade` prints when it is done."""
 
+import shlex
+import subprocess
+import sys
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -44,6 +47,7 @@ def describe(summary: Summary, out: Path) -> str:
         ("No score", [f"{student}: {problem}" for student, problem in summary.problems.items()], REPORT),
         ("Held until a person looks", _doubts(grades, "held"), REPORT),
         ("Marked before new work arrived", _doubts(grades, "unconfirmed"), REPORT),
+        (f"{MARKS} and the marking app disagree", _doubts(grades, "disputed"), REPORT),
         ("Not graded", [f"{each.path}: {each.reason}" for each in summary.unplaced], REPORT),
         ("No longer in the download, and moved to removed/", summary.removed, "removed"),
         (f"To correct in {MARKS}", summary.marks_problems, REPORT),
@@ -51,14 +55,22 @@ def describe(summary: Summary, out: Path) -> str:
     ):
         lines += _listing(heading, items, out / where)
     lines += ["", f"Report: {out / REPORT}", f"Grades: {out / GRADES}"]
+    if any(statuses[status] for status in ("needs_marks", "held", "unconfirmed", "disputed")):
+        lines.append(f"Mark in the browser: {command('mark', out)}")
     if statuses["needs_marks"]:
-        lines.append(f"Enter the manual marks in {out / MARKS}, then run this again.")
+        lines.append(f"Or enter the manual marks in {out / MARKS}, then run this again.")
     if statuses["held"] or statuses["unconfirmed"]:
         lines.append(
             f"Look at the work of each student whose row in {out / MARKS} has a question. "
             "Change the marks or enter an override, or delete the ? to let the grade stand."
         )
     return printable("\n".join(lines))
+
+
+def command(*words: object) -> str:
+    """A `fairmark` command, as it is typed on this system."""
+    join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
+    return join(["fairmark", *map(str, words)])
 
 
 def _doubts(grades: list[Grade], status: str) -> list[str]:
