@@ -76,4 +76,5 @@ def test_one_modules_trouble_costs_only_what_needs_it(grader):
         "softmax_loss",
         "TwoLayerNet.loss",
     }
+    assert "net/layers.py line 1 calls input(); the line was skipped." in result.notes
     assert "tools.py line 2 calls exit(); the line was skipped." in result.notes

@@ -202,7 +202,7 @@ def test_code_that_jupyter_runs_works(grade, cell):
 )
 def test_a_students_path_finds_the_provided_file(grade, reading):
     top = f"import os, pathlib, urllib.request\nTWO = ({reading}).count('be')\n"
-    failed, notes = grade(top + USES_TWO)
+    failed, notes = grade({"toy.py": top + USES_TWO, "data/mine.txt": ""})
     assert not failed
     assert "toy.py line 2 reads words.txt by a path" in notes
 

@@ -81,7 +81,8 @@ class Locator:
 
     def source(self, path: str) -> Source:
         if path not in self.sources:
-            name = path.rpartition("/")[2]
+            files = [starter.file for starter in self.starters if _ends_with(path, starter.file)]
+            name = max(files, key=len, default=path.rpartition("/")[2])
             is_taken = name == "__init__.py" or any(other.label == name for other in self.sources.values())
             self.sources[path] = Source(path, self.files[path], path if is_taken else name)
             self.parsed += self.sources[path].size

@@ -53,5 +53,5 @@ def _suspects(
             if definition.search(data):
                 yield path
         # Beside code, a document or a picture is most likely the essay or a plot, unless its name says not.
-        elif not any_work or folded(name.partition(".")[0]) in stems or ".py" in name.lower():
+        elif not any_work or folded(name.partition(".")[0]) in stems or re.search(r"\.py\b", name.lower()):
             yield path

@@ -42,7 +42,9 @@ def furnish(names: list[str]) -> None:
 def located(path: Any, only_foreign: bool = False) -> Any:
     """The path to use in place of this one. One within the folder is changed only if nothing is there."""
     text = os.fspath(path) if isinstance(path, str | os.PathLike) else None
-    if not isinstance(text, str) or text.partition("/")[0] in known or not (match := _match(text)):
+    if not isinstance(text, str) or (text.partition("/")[0] in known and _exists(text)):
+        return path
+    if not (match := _match(text)):
         return path
     name, target = match
     if not _is_foreign(text) and (only_foreign or not _is_own(text) or _exists(text)):
