@@ -3,6 +3,7 @@
 import json
 import math
 from collections import Counter, OrderedDict, defaultdict, namedtuple
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 from scipy import sparse
 
+from fairmark.sandbox.host.plan import Plan
 from fairmark.sandbox.wire import decode as decoder
 from fairmark.sandbox.wire.compare import Comparison
 from fairmark.sandbox.wire.decode import decode
@@ -231,3 +233,14 @@ def test_keys_that_collide_are_refused(monkeypatch):
 def test_a_reply_of_another_form_is_refused(reply):
     with pytest.raises(Garbled):
         unpack(reply.encode())
+
+
+def test_a_librarys_shared_files_can_be_read(tmp_path, monkeypatch):
+    (tmp_path / "share" / "maps").mkdir(parents=True)
+    (tmp_path / "site-packages" / "nbgrader").mkdir(parents=True)
+    (tmp_path / "site-packages" / "maps").mkdir()
+    plan = Plan(str(tmp_path / "home"), [str(tmp_path / "site-packages")], [], [], "", 1, 1)
+    monkeypatch.setattr("sys.prefix", str(tmp_path))
+    assert (tmp_path / "share").resolve() in plan.readable()
+    monkeypatch.setattr("sys.prefix", "/usr/local")
+    assert plan._shared() == [str(Path("/usr/local/share/maps"))]

@@ -49,7 +49,11 @@ def test_a_huge_notebook_is_held(toy_grader):
 
 @pytest.mark.parametrize(
     "files",
-    [{"toy.py": GOOD, "a.rar": BINARY}, {"toy.py": PARTIAL, "essay.pdf": BINARY}, {"essay.txt": "Hi."}],
+    [
+        {"toy.py": GOOD, "a.rar": BINARY},
+        {"toy.py": PARTIAL, "essay.pdf": BINARY, "fast.pyx": BINARY},
+        {"essay.txt": "Hi."},
+    ],
 )
 def test_what_cannot_be_the_missing_work_holds_nothing(toy_grader, files):
     assert not toy_grader.grade(gathered(files)).held

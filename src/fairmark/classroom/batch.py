@@ -57,7 +57,8 @@ def _grade_class(
     assignment: Assignment, submissions: Path, out: Path, options: Options, stack: ExitStack
 ) -> Summary:
     settings = assignment.settings
-    download = read_download(submissions, skip=[out], expected=settings.files)
+    expected = {name for file in settings.files for name in file.split("/")}  # A package's folders too.
+    download = read_download(submissions, skip=[out], expected=expected)
     if options.cluster is not None:
         from fairmark.classroom.cluster.client import connect
 
