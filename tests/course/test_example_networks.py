@@ -1,9 +1,11 @@
 """The example course, whose assignments are packages: its audit, its kit, and ways to hand one in."""
 
+import re
 import shutil
 import subprocess
 import sys
 from importlib.util import find_spec
+from urllib.parse import unquote
 
 import pytest
 from support import ROOT
@@ -78,3 +80,19 @@ def test_one_modules_trouble_costs_only_what_needs_it(grader):
     }
     assert "net/layers.py line 1 calls input(); the line was skipped." in result.notes
     assert "tools.py line 2 calls exit(); the line was skipped." in result.notes
+
+
+@pytest.mark.slow
+def test_a_class_of_packages_gets_pages_that_link_to_the_line(fairmark, tmp_path):
+    for student in ("ana", "bo"):
+        shutil.copytree(COURSE / "solutions" / "numpy_net", tmp_path / "class" / student / "hw")
+    layers = tmp_path / "class" / "bo" / "hw" / "net" / "layers.py"
+    layers.write_text(layers.read_text().replace("W + b\n", "W - b\n"))
+    process = fairmark(
+        "grade", "numpy_net", tmp_path / "class", "--course", COURSE, "--out", tmp_path / "out"
+    )
+    assert process.returncode == 0, process.stderr
+    page = (tmp_path / "out" / "feedback" / "bo.html").read_text(encoding="utf-8")
+    target = unquote(re.search(r'Look at <a href="#([^"]+)"', page)[1])
+    assert target == "hw/net/layers.py:0:13"
+    assert f'id="{target}"' in page

@@ -70,7 +70,7 @@ def test_an_error_costs_its_function_and_those_that_call_it(grade, form, old, ne
     ("line", "cause"),
     [
         ("print 'done'", "Python 2"),
-        ("try: 1\nexcept KeyError, e: pass", "Python 2"),
+        ("try: 1\nexcept KeyError, e: print e", "Python 2"),
         ("!pip install pandas", "only in a notebook"),
         ("data = open('C:\\Users\\me')", "write /"),
         ("numbers = [1, 2", "closing one"),

@@ -11,12 +11,11 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 
+from fairmark.submission.scopes import uses
 from fairmark.submission.statements import Definition, Import, Statement, compile_statement
 from fairmark.submission.stubs import gives_up, is_unwritten
 
 MAX_REORDERED_CELLS = 1000
-_FUNCTION = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
-_COMPREHENSION = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 
 Counts = Mapping[str, int | None]
 
@@ -120,41 +119,15 @@ class _Names:
     @staticmethod
     def of(top: ast.AST) -> "_Names":
         names = _Names()
-        pending = [top]
-        for node in pending:
-            if isinstance(node, ast.Name):
-                (names.reads if isinstance(node.ctx, ast.Load) else names.binds).add(node.id)
-            elif isinstance(node, Import):
-                names.binds.update(alias.asname or alias.name.partition(".")[0] for alias in node.names)
-            elif isinstance(node, _COMPREHENSION):
-                names.reads |= _free_in(node)
-            elif isinstance(node, _FUNCTION | ast.ClassDef):
-                body = set(node.body if isinstance(node.body, list) else [node.body])
-                names.binds.update([] if isinstance(node, ast.Lambda) else [node.name])
-                names.later |= _free_in(node)
-                pending += [child for child in ast.iter_child_nodes(node) if child not in body]
-            else:
-                pending += ast.iter_child_nodes(node)
-        if isinstance(top, ast.AugAssign):
-            names.reads |= names.binds
-            names.binds = set()
-        elif hasattr(top, "body") and not isinstance(
-            top, Definition
-        ):  # A block reads what it has just bound.
-            names.reads -= names.binds
+        with suppress(RecursionError):  # What is nested that deeply stays where it is.
+            for use in uses([top]):
+                if use.kind == "bind":
+                    names.binds.add(use.name)
+                elif use.later:
+                    names.later.add(use.name)
+                elif use.name not in names.binds:
+                    names.reads.add(use.name)
         return names
-
-
-def _free_in(top: ast.AST) -> set[str]:
-    read, bound = set[str](), set[str]()
-    for node in ast.walk(top):
-        if isinstance(node, ast.Name):
-            (read if isinstance(node.ctx, ast.Load) else bound).add(node.id)
-        elif isinstance(node, ast.arg):
-            bound.add(node.arg)
-        elif isinstance(node, ast.alias):
-            bound.add(node.asname or node.name.partition(".")[0])
-    return read - bound
 
 
 @dataclass(eq=False)

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import msgspec
 from markupsafe import Markup
+from msgspec.structs import replace
 
 from fairmark.core.result import CheckResult, Result
 from fairmark.core.text import exact_sum
@@ -102,8 +103,9 @@ class Feedback:
         self, grade: Grade, result: Result | None, files: Mapping[str, bytes], refusal: str, earlier: Markup
     ) -> bytes:
         marks = {check.id: grade.manual.get(check.id) for check in self._roster.manual} | grade.replaced
-        rows = [_row(check, marks) for check in (result.checks if result else ())]
-        fixes, sources = _fixes(rows), result.sources if result else []
+        sources = result.sources if result else []
+        rows = [_row(_with_path(check, sources), marks) for check in (result.checks if result else ())]
+        fixes = _fixes(rows)
         lines = [(at.file, at.cell or 0, at.line) for fix in fixes if (at := fix.check.location)]
         lines += [(at.file, at.cell, at.line) for said in grade.remarks.values() for at in said.comments]
         answers = _answers(rows, files, sources)
@@ -193,6 +195,14 @@ def _target(name: str, checks: tuple[_Listed, ...]) -> str:
     return fragment("target")(
         name=name, checks=checks, score=score, points=points, state=state, verdicts=VERDICTS
     )
+
+
+def _with_path(check: CheckResult, sources: list[str]) -> CheckResult:
+    """A location names its file as messages do, but the page lists each file under its whole path."""
+    if not (at := check.location) or at.file in sources:
+        return check
+    path = next((path for path in sources if path.endswith(f"/{at.file}")), at.file)
+    return replace(check, location=replace(at, file=path))
 
 
 def _answers(rows: list[_Row], files: Mapping[str, bytes], sources: list[str]) -> list[Answer]:

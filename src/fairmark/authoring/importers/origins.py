@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fairmark.authoring.importers.master import Cell, Master, statements_of
-from fairmark.authoring.importers.scopes import bound_name, uses
 from fairmark.core.text import decode
+from fairmark.submission.scopes import bound_name, uses
 
 _REGION = re.compile(
     r"^\s*# BEGIN SOLUTION$.*?^\s*# END SOLUTION$|^[^\n]*# SOLUTION$", re.MULTILINE | re.DOTALL

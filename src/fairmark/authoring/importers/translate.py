@@ -14,7 +14,7 @@ from fairmark.authoring.importers.edits import Edits, shifted
 from fairmark.authoring.importers.master import Snippet, Test
 from fairmark.authoring.importers.nbgrader import AUTOTEST
 from fairmark.authoring.importers.origins import Import, Origins, Statement, imports_in, plain_python
-from fairmark.authoring.importers.scopes import Use, free_uses, uses
+from fairmark.submission.scopes import Use, free_uses, uses
 
 _RESERVED = ("check", "ported", "student", "reference", "course", "AUTOTESTS")
 _HISTORY = re.compile(r"In|Out|_i?h?\d*|_oh")
