@@ -393,6 +393,13 @@ def test_a_module_that_students_write_is_theirs_and_not_the_masters(imported):
         assert [grader.grade(Submission(notebook | other)).score for other in others] == [1, 0, 0]
 
 
+def test_a_hashed_value_is_hidden(imported):
+    cells = [answer("a", "f = abs"), graded("t", "### AUTOTEST f(1)\n### HASHED AUTOTEST f(2)")]
+    lab = imported(cells, autotests__yml="python3: {templates: {}}")
+    assert lab.points == [("t", 0, False), ("t", 1, True)]
+    assert lab.grader.count("nb.f(2)") == 1
+
+
 def test_a_check_that_repeats_hidden_lines_is_hidden(imported):
     first = graded("first", "n = 1\n### BEGIN HIDDEN TESTS\nn = 4711\n### END HIDDEN TESTS")
     lab = imported([answer("a", "f = abs"), first, graded("second", "assert f(n) == n")])

@@ -44,6 +44,7 @@ OWN_SECONDS = 60  # Of CPU time for a test's own code, on top of the check's lim
 _NUMPY_SCALAR = re.compile(
     r"\bnp\.(?:(?:u?int|float|complex)\d+|str_)\(('[^']*'|[^()]*)\)|\bnp\.(True|False)_"
 )
+_Template = Callable[[Any], Sequence[object]]  # Gives the aspects of a value that are compared.
 _open: list[tuple[Session, io.StringIO]] = []
 
 
@@ -216,26 +217,27 @@ def autotest(
     test: Callable[[Any, Callable[[str, Any], None]], object],
     student: Program,
     reference: Program,
-    templates: Mapping[str, Sequence[Callable[[Any], object]]],
+    templates: Mapping[str, _Template],
     *,
     seed: int | None = None,
 ) -> None:
     """Run `test(nb, compare)` on the solution and then on the student's notebook.
 
-    The values that it gives `compare` must agree, as text, in each of the `templates` for their type.
+    The values that it gives `compare` must agree, as text, in all that the template for their type gives.
     """
-    answers: list[tuple[Sequence[Callable[[Any], object]], list[str]]] = []
+    answers: list[tuple[_Template, list[str]]] = []
 
     def note(source: str, value: object) -> None:
         kind = re.sub(r"^<class '|'>$|__main__\.", "", str(type_of(value)))
-        aspects = templates.get(kind, templates.get("default", [lambda value: value]))
-        answers.append((aspects, [str(aspect(value)) for aspect in aspects]))
+        template = templates.get(kind, templates.get("default", lambda value: [value]))
+        answers.append((template, list(map(str, template(value)))))
 
     def compare(source: str, value: object) -> None:
         if not answers:
             raise Failure(f"The solution's test does not reach {source}.")
-        for aspect, expected in zip(*answers.pop(0), strict=True):
-            if (got := str(aspect(value))) != expected:
+        template, aspects = answers.pop(0)
+        for got, expected in zip(map(str, template(value)), aspects, strict=True):
+            if got != expected:
                 raise Failure(f"{source} is not right: it gives {show(got)} in place of {show(expected)}.")
 
     for program, action in ((reference, note), (student, compare)):

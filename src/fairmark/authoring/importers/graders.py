@@ -110,6 +110,6 @@ def _automatic(name: str, test: Test, parts: list[Translation], seed: int | None
 def _templates(master: Master) -> str:
     rows = []
     for kind, aspects in master.autotests.items():
-        functions = (re.sub(r"\btype\(", "ported.type_of(", aspect) for aspect in aspects)
-        rows.append(f"{_STEP}{quote(kind)}: [{', '.join(f'lambda value: {each}' for each in functions)}],\n")
+        expressions = (re.sub(r"\btype\(", "ported.type_of(", aspect) for aspect in aspects)
+        rows.append(f"{_STEP}{quote(kind)}: lambda value: [{', '.join(expressions)}],\n")
     return f"AUTOTESTS = {{\n{''.join(rows)}}}"

@@ -145,7 +145,9 @@ class _Reader:
             earlier.tags.append(f"question:{name}")
         title, after = _title(name, public), len(master.cells)
         hidden = _substance(public) != _substance(code)
-        if hidden and any(map(_can_fail, statements_of(public))):
+        if hidden and (
+            any(map(_can_fail, statements_of(public))) or any(map(AUTOTEST.match, public.split("\n")))
+        ):
             visible = [Snippet(cell.number, public, "cell")]
             master.tests.append(Test(name, f"{title} (the visible part)", 0, False, visible, after))
         whole = [Snippet(cell.number, code, "cell")]
