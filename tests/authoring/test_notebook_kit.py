@@ -46,13 +46,14 @@ def kernel(folder, **variables):
 
     def run(text, cell_id=None):
         content = {"code": text, "silent": False, "store_history": True, "allow_stdin": False}
+        content["stop_on_error"] = False
         request = client.session.msg("execute_request", content, metadata={"cellId": cell_id})
         client.shell_channel.send(request)
         shown = {}
         while True:
             message = client.get_iopub_msg(timeout=300)
             if message["parent_header"].get("msg_id") == request["header"]["msg_id"]:
-                assert message["msg_type"] != "error", message["content"]
+                assert message["msg_type"] != "error" or "mistake" in text, message["content"]
                 if message["content"].get("execution_state") == "idle":
                     return shown
                 shown |= message["content"].get("data", {})
@@ -95,7 +96,10 @@ def test_a_hosted_notebook_sets_itself_up_and_is_checked_by_its_history(bus, tmp
     with kernel(tmp_path) as run:
         for text in (cells[1].text, cells[2].text, "typical = '<b>long</b>'", "typical += '!'"):
             run(text)
+        run("typical = a_mistake")
+        run("another mistake")
         shown = run('grader.check("q1")')["text/html"]
+    assert "mistake" not in shown  # They were seen when they were made.
     assert "0 of 1 check passed" in shown and "&lt;b&gt;long&lt;/b&gt;!" in shown
 
 

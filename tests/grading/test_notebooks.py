@@ -134,6 +134,8 @@ def test_an_object_that_equals_anything_earns_nothing(grade):
 def test_the_starter_has_all_still_to_do(grader):
     result = grader.grade(stub_submission(grader.assignment))
     assert (verdicts(result), result.held) == (["missing"] * 4, [])
+    cells = edited(grader.starters[0].cells, a1=["x = ...", "x[0]"])
+    assert grader.grade(handed_in(cells)).notes == []
     assert result.checks[0].message == "x is not written yet: it is still `...`."
 
 

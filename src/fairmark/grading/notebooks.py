@@ -62,9 +62,6 @@ class NotebookAttempt(Attempt):
             self.public = Attempt(self.context, self.runner.package)
             self.public.held, self.public.runner.remarks = self.held, self.runner.remarks
         self.public.runner.reference_seconds = self.runner.reference_seconds
-        for statement in self.runner.cut - self.public.runner.cut:  # So as not to wait for it twice.
-            self.public.runner.cut.add(statement)
-            self.public.runner.skip(statement, "had to be cut off, for its time or its memory")
         return self.public
 
     def tell_of_cells(self, target: str) -> None:

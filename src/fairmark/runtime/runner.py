@@ -137,8 +137,8 @@ class Runner:
         if is_expected:
             return
         self.skips.setdefault(statement, "failed" if self.in_hidden_checks else what)
-        if self.package.works and what == "raised NotImplementedError":  # The check says what is to do.
-            return
+        if self.package.works and (what == "raised NotImplementedError" or "'ellipsis'" in what):
+            return  # It only met an answer that is still to be written, as the checks will say.
         if self.in_hidden_checks:
             self.has_untold_skips = bool(self.package.works)
         else:

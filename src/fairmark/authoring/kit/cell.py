@@ -49,8 +49,9 @@ class Grader:
         self._runs.append({"id": getattr(info, "cell_id", None) or "", "text": info.raw_cell, "saved": saved})
 
     def _after_cell(self, result: Any) -> None:
-        if self._runs and isinstance(getattr(result, "error_in_exec", None), KeyboardInterrupt):
-            self._runs[-1]["was_interrupted"] = True
+        if self._runs and result and not result.success:
+            is_void = bool(result.error_before_exec) or isinstance(result.error_in_exec, KeyboardInterrupt)
+            self._runs[-1].update(raised=True, is_void=is_void)
 
     def check_all(self) -> None:
         """Check every question."""

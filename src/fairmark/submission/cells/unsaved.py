@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import msgspec
 
-from fairmark.submission.cells.cell import Cell
+from fairmark.submission.cells.cell import MAY_RAISE, Cell
 from fairmark.submission.cells.work import HISTORY
 
 MAX_HISTORY = 2000  # Cells.
@@ -17,7 +17,8 @@ class Run(msgspec.Struct):
     text: str
     id: str = ""  # If the editor tells the kernel.
     saved: int = 0  # Which version of the file was on the disk.
-    was_interrupted: bool = False
+    raised: bool = False
+    is_void: bool = False  # It was interrupted, or has a syntax error.
 
 
 def as_it_is_now(saved: Sequence[Cell], version: int, runs: Sequence[Run]) -> tuple[list[Cell], bool]:
@@ -54,5 +55,5 @@ def _place_of_new_cells(order: list[str], cells: dict[str, Cell], before: str, a
 
 def _history(runs: Sequence[Run]) -> list[Cell]:
     """With no way to tell which cell a run was of, all are repeated, which gives the kernel's own state."""
-    texts = [run.text for run in runs if run.text.strip() and not run.was_interrupted]
-    return [Cell("code", text, tags=(HISTORY,)) for text in texts[-MAX_HISTORY:]]
+    kept = [run for run in runs if run.text.strip() and not run.is_void][-MAX_HISTORY:]
+    return [Cell("code", run.text, tags=(HISTORY, *[MAY_RAISE] * run.raised)) for run in kept]

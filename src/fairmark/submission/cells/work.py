@@ -88,7 +88,8 @@ class Work:
     @cached_property
     def quiet_labels(self) -> frozenset[str]:
         """The cells whose errors are not worth a note."""
-        quiet = (at for at, ours in self.origins.items() if {MAY_RAISE, NOT_RUN} & {*self.starter[ours].tags})
+        quiet = [at for at, ours in self.origins.items() if {MAY_RAISE, NOT_RUN} & {*self.starter[ours].tags}]
+        quiet += [at for at, cell in enumerate(self.cells) if {HISTORY, MAY_RAISE} <= {*cell.tags}]
         return frozenset(self.label(at + 1) for at in quiet)
 
     @cached_property
