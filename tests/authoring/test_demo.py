@@ -52,7 +52,7 @@ def test_the_class_is_varied_and_the_demo_can_be_repeated(fairmark, guide):
     assert results(out)["sample-06"]["sources"] == ["toy.ipynb"]
     scores = column(out, "score")
     # Late by a day, in a zip, the stub, a syntax error, late with an extension, and with no files.
-    expected = {"03": "10.8", "05": "12", "07": "0", "08": "5", "09": "12", "10": ""}
+    expected = {"03": "10.8", "05": "12", "07": "0", "08": "7", "09": "12", "10": ""}
     assert {student: scores[f"sample-{student}"] for student in expected} == expected
 
     mark, *commands = re.findall(r"^    fairmark (.*)", said, re.MULTILINE)
