@@ -169,7 +169,7 @@ def test_an_existing_otter_notebook_is_judged_by_saved_outputs(imported):
             *question(
                 "name: q1",
                 code("x = np.mean([1, 2]) # SOLUTION"),
-                priced(1, "x", "1.5"),  # As NumPy 1 displayed it.
+                priced(1, "x", "1.5000000000000001"),  # As an early NumPy might display it.
                 priced(2, "x == 1.5", more="failure_message: Take the mean.\n"),
             ),
             *question(
@@ -391,6 +391,16 @@ def test_a_module_that_students_write_is_theirs_and_not_the_masters(imported):
     with WordedGrader(lab.assignment, 0, confine=None) as grader:
         others = ({"mine.py": b"SIZE = 3"}, {"mine.py": b"SIZE = 4"}, {})
         assert [grader.grade(Submission(notebook | other)).score for other in others] == [1, 0, 0]
+
+
+def test_an_otter_master_with_no_list_of_files_provides_those_that_it_names(imported):
+    cells = [
+        raw("# ASSIGNMENT CONFIG\nautograder_files: [key.txt]"),
+        markdown("Draw this: ![](goal.png)"),
+        *question("name: q", code("open('rows.txt'), open('key.txt'), plt.savefig('goal.png')"), PASSES),
+    ]
+    lab = imported(cells, rows__txt="", key__txt="", goal__png="", other__txt="")
+    assert list(lab.assignment.settings.provides) == ["goal.png", "rows.txt"]
 
 
 def test_a_hashed_value_is_hidden(imported):

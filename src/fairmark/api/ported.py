@@ -42,8 +42,9 @@ __all__ = [
 OWN_SECONDS = 60  # Of CPU time for a test's own code, on top of the check's limit.
 
 _NUMPY_SCALAR = re.compile(
-    r"\bnp\.(?:(?:u?int|float|complex)\d+|str_)\(('[^']*'|[^()]*)\)|\bnp\.(True|False)_"
+    r"\bnp\.(?:(?:u?int|float|complex)\d+|str_)\(('[^']{0,999}'|[^()]{0,999})\)|\bnp\.(True|False)_"
 )
+_LONG_FLOAT = re.compile(r"(?<![\w.])(?=[\d.]{18,22}(?![\w.]))\d+\.\d+")
 _Template = Callable[[Any], Sequence[object]]  # Gives the aspects of a value that are compared.
 _open: list[tuple[Session, io.StringIO]] = []
 
@@ -200,10 +201,16 @@ def expect_printed(text: str) -> None:
 
 
 def _expect_text(got: str, expected: str, opening: Callable[[], str]) -> None:
-    got, expected = (_NUMPY_SCALAR.sub(r"\1\2", text).rstrip("\n") for text in (got, expected))
+    got, expected = _in_any_numpy(got), _in_any_numpy(expected)
     if got != expected and (got, expected) not in (("True", "1"), ("False", "0")):  # As doctest allows.
         got, expected = (f"\n{text}\n" if "\n" in text else text or "nothing" for text in (got, expected))
         raise Failure(f"{opening()} {shorten(got, 600)}; expected {shorten(expected, 600)}.", evidence=got)
+
+
+def _in_any_numpy(text: str) -> str:
+    """Its versions write one number as 0.17, 0.17000000000000001 or np.float64(0.17)."""
+    plain = _NUMPY_SCALAR.sub(r"\1\2", text).rstrip("\n")
+    return _LONG_FLOAT.sub(lambda found: repr(float(found[0])), plain)
 
 
 def partial_credit(value: object, points: float) -> None:

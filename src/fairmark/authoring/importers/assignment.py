@@ -21,7 +21,7 @@ from fairmark.authoring.importers.trial import failing_cells, try_out
 from fairmark.authoring.new import refuse_name
 from fairmark.core.course import Assignment, Course
 from fairmark.core.errors import FairmarkError, GraderError
-from fairmark.core.text import exact_sum, shorten
+from fairmark.core.text import exact_sum, plural, shorten
 from fairmark.submission.cells import cell as solution
 
 _HANDOUT = """\
@@ -109,13 +109,21 @@ def _try(assignment: Assignment, notebooks: list[_Notebook], report: Report) -> 
         master = notebook.master
         (assignment.root / notebook.grader_path).write_bytes(notebook.translated().text.encode())
         reach = max((test.after for test in master.tests if test in failed), default=0)
-        for number, cell in enumerate(master.cells, 1):
-            if what := errors.get((notebook.file, number)):
-                said = f"Cell {cell.number} of {master.path.name} {shorten(what, 300).rstrip('.')}."
-                if number <= reach:
-                    report.needs.append(f"{said} That may be why a later test fails.")
-                else:
-                    report.notes.append(f"{said} No test needs it, so it is tagged {solution.MAY_RAISE}.")
+        raised = [
+            (number, f"Cell {cell.number} of {master.path.name} {shorten(what, 300).rstrip('.')}.")
+            for number, cell in enumerate(master.cells, 1)
+            if (what := errors.get((notebook.file, number)))
+        ]
+        # After one error, a missing name is most likely its echo.
+        for number, said in raised[:1] + [each for each in raised[1:] if " raised NameError" not in each[1]]:
+            if number <= reach:
+                report.needs.append(f"{said} That may be why a later test fails.")
+            else:
+                report.notes.append(f"{said} No test needs it.")
+        if raised:
+            report.notes.append(
+                f"In {notebook.file}, {plural(len(raised), 'cell')} got the tag {solution.MAY_RAISE}."
+            )
     report.needs += [*failed.values(), *free]
 
 

@@ -14,6 +14,7 @@ from fairmark.core.course import PRIVATE_FOLDERS
 from fairmark.core.text import decode
 
 _NOT_NEEDED = ("otter", "client", "nose", "google", "__future__")  # A sandbox does without them.
+_PICTURE = re.compile(r"""(?:\]\(|src=["']?)(?:\./)?([^\s"')>]+)""")
 _PACKAGES = {"sklearn": "scikit-learn", "skimage": "scikit-image", "cv2": "opencv-python", "PIL": "pillow"}
 _PACKAGES |= {"bs4": "beautifulsoup4", "yaml": "pyyaml"}
 
@@ -35,6 +36,9 @@ def files_of(master: Master, origins: Origins) -> Files:
         shown = (node for cell in master.cells if cell.kind == "code" for node in statements_of(cell.source))
         modules = local_modules(folder, {each.module for node in shown for each in imports_in(node)})
         listed = [*_mentioned(master), *(path.name for path in modules)]
+        listed = [
+            name for name in listed if not any(Path(it).parts[:1] == (name,) for it in master.staff_files)
+        ]
     else:
         listed = master.files
     groups = (
@@ -52,6 +56,10 @@ def files_of(master: Master, origins: Origins) -> Files:
     written = {*written, *master.student_files, *(f"{module}.py" for module in origins.written)} - {""}
     # Some writers add an ending.
     found.written = {Path(name + end).as_posix() for name in written for end in ("", ".npy", ".npz", ".png")}
+    prose = "\n".join(
+        cell.source for cell in master.cells if cell.kind == "markdown" and cell.role == "supplied"
+    )
+    found.written -= set(_PICTURE.findall(prose))  # Students are shown what to draw.
     found.provided = {name: path for name, path in found.provided.items() if not path.samefile(master.path)}
     found.staff = {name: path for name, path in found.staff.items() if name not in found.provided}
     return found
@@ -71,7 +79,7 @@ def files_under(folder: Path, path: Path) -> dict[str, Path]:
 
 
 def _mentioned(master: Master) -> list[str]:
-    """nbgrader hands out the master's whole folder. It may hold anything, so only what is named counts."""
+    """For a master with no list of files. Its folder may hold anything, so only what it names counts."""
     text = "\n".join(cell.test_code or cell.source for cell in master.cells if "staff" not in cell.tags)
     names = []
     for path in sorted(master.path.parent.iterdir()):

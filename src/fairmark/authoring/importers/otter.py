@@ -46,7 +46,7 @@ class _Reader:
 
     def read(self) -> None:
         master = self.master
-        master.files, master.staff_files = self.paths("files"), self.paths("autograder_files")
+        master.files, master.staff_files = self.paths("files") or None, self.paths("autograder_files")
         master.student_files = self.paths("student_files")
         self.read_seed()
         for name in _UNAPPLIED:
