@@ -10,9 +10,10 @@ from fairmark.classroom.folder import Outline, OutputFolder, open_folder
 from fairmark.classroom.refresh import catching_up
 from fairmark.classroom.repairs import collect_searches, search_here, unsearched
 from fairmark.classroom.run import Outcomes, Run, is_full
+from fairmark.classroom.similarity.earlier import EarlierTerms
+from fairmark.classroom.similarity.search import find_similar
 from fairmark.core.course import Assignment
 from fairmark.core.errors import FairmarkError
-from fairmark.core.files import write_atomically
 from fairmark.core.text import plural
 from fairmark.gradebook.late import LatePolicy
 from fairmark.gradebook.roster import ROSTER, Check, ManualCheck, Roster, read_roster
@@ -23,7 +24,6 @@ from fairmark.grading.portable import pack
 from fairmark.platforms.download import read_download
 from fairmark.views.pages import template
 from fairmark.views.progress import Progress
-from fairmark.views.report import report
 
 RESUME = "The same command goes on from here."
 
@@ -36,6 +36,8 @@ class Options:
     cluster: str | None = None
     drop_absent: bool = False
     repairs: bool = True
+    similar: bool = True
+    earlier: list[Path] | None = None  # Other terms' downloads. With None, the folder's stand.
     show: Callable[[Summary], None] = lambda summary: None  # Called as soon as the grades are written.
     late: Callable[[LatePolicy | None], LatePolicy | None] = lambda previous: previous
 
@@ -66,6 +68,9 @@ def _grade_class(
             pass
     folder = stack.enter_context(open_folder(out, submissions))
     previous = _previous_roster(folder)
+    terms = EarlierTerms(folder, expected)
+    if options.earlier is not None:
+        terms.choose(options.earlier, submissions)
     late = options.late(previous.late if previous else None)
     grader = Grader(
         assignment,
@@ -133,11 +138,18 @@ def _grade_class(
     summary = run.finish()
     progress.end_stage()
     options.show(summary)
+    if options.similar:
+        # Dask's threads must not be there for a fork.
+        jobs = (options.jobs or available_cores()) if options.cluster is None else 1
+        for line in find_similar(folder, summary, grader, terms, jobs):
+            progress.say(line)
+    elif not folder.findings(summary.roster):
+        folder.forget_findings()
     if options.repairs and (waiting := unsearched(run)):
         if known is not None and not pending:
             prepare()
         _search(run, waiting, grader, options, progress)
-        write_atomically(folder.report, report(summary, folder.result))
+        folder.write_report(summary)
     return summary
 
 

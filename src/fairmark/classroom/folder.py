@@ -15,11 +15,13 @@ from fairmark.core.errors import FairmarkError
 from fairmark.core.files import write_atomically
 from fairmark.core.result import Result
 from fairmark.gradebook.mark_history import HISTORY
-from fairmark.gradebook.roster import REMOVED, RESULTS, ROSTER, Check, ManualCheck
-from fairmark.gradebook.summary import REPORT, Move
+from fairmark.gradebook.roster import REMOVED, RESULTS, ROSTER, Check, ManualCheck, Roster
+from fairmark.gradebook.summary import REPORT, Move, Summary
 from fairmark.gradebook.table import GRADES
 from fairmark.platforms.entries import Unplaced
 from fairmark.submission.files import Submission, read_file
+from fairmark.views.report import report
+from fairmark.views.similar import SIMILAR_JSON, SIMILAR_PAGE, Findings, class_digest
 from fairmark.views.wording import worded
 
 RUN, STATE, WORK = "run.json", ".fairmark", "work-copies"
@@ -110,6 +112,22 @@ class OutputFolder:
 
     def keep_last_run(self, run: LastRun) -> None:
         self._write(f"{self.state}/last-run.json", msgspec.json.encode(run))
+
+    def findings(self, roster: Roster) -> Findings | None:
+        """What the search for copies found, if it was of this very work and its files are there."""
+        found = _load(self.state / "similar.json", Findings)
+        is_whole = all((self.path / name).exists() for name in (SIMILAR_JSON, SIMILAR_PAGE))
+        return found if found and is_whole and found.work == class_digest(roster) else None
+
+    def keep_findings(self, findings: Findings) -> None:
+        self._write(f"{self.state}/similar.json", msgspec.json.encode(findings))
+
+    def forget_findings(self) -> None:
+        for path in (self.state / "similar.json", self.path / SIMILAR_JSON, self.path / SIMILAR_PAGE):
+            path.unlink(missing_ok=True)
+
+    def write_report(self, summary: Summary) -> None:
+        write_atomically(self.report, report(summary, self.result, self.findings(summary.roster)))
 
     def retire(self, stem: str) -> None:
         """Take an outdated result out of sight. An interrupted run may have put an older one by already."""
@@ -220,6 +238,7 @@ def _refuse_clashes(folder: OutputFolder, submissions: Path) -> None:
     if out.is_relative_to(submissions) and (out.parent != submissions or (present and not is_ours)):
         raise FairmarkError(f"{path} is among the submissions. Name a folder outside them with --out.")
     written = {RUN, ROSTER, HISTORY, GRADES, REPORT, RESULTS, REMOVED, WORK, folder.feedback.name}
+    written |= {SIMILAR_JSON, SIMILAR_PAGE}
     if any(submissions.is_relative_to(out / name) for name in (*written, STATE)):
         raise FairmarkError(f"The submissions lie where the grades would be written in {path}. Move them.")
     if not is_ours and (clashes := sorted(present & written)):

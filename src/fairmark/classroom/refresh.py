@@ -9,7 +9,6 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from fairmark.classroom.folder import OutputFolder, writing_pages
-from fairmark.core.files import write_atomically
 from fairmark.gradebook.grades import Grade, final_grades
 from fairmark.gradebook.marks import read_marks
 from fairmark.gradebook.roster import Roster, Standing, read_roster
@@ -18,7 +17,6 @@ from fairmark.gradebook.student_marks import Marks
 from fairmark.gradebook.summary import Summary
 from fairmark.gradebook.table import write_grades_csv
 from fairmark.views.feedback import Feedback
-from fairmark.views.report import report
 
 WAIT_SECONDS = 10  # A marking app that is writing the same files takes less.
 
@@ -71,7 +69,7 @@ def publish(folder: OutputFolder, roster: Roster, marks: Marks, shown: Iterable[
             Counter(run.causes),
             run.moves,
         )
-        write_atomically(folder.report, report(summary, folder.result))
+        folder.write_report(summary)
     write_grades_csv(folder.path, roster, grades)  # Last, as it may be open in a spreadsheet.
     return grades
 

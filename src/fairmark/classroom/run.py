@@ -24,7 +24,6 @@ from fairmark.platforms.entries import Download, Student
 from fairmark.runtime.case import derive
 from fairmark.submission.files import Submission
 from fairmark.views.feedback import Feedback
-from fairmark.views.report import report
 
 
 @dataclass(frozen=True, slots=True)
@@ -181,7 +180,7 @@ class Run:
         if questions or self.marks.has_questions:
             summary.marks_problems += ask_to_confirm(self.folder.path, summary.roster, questions)
         summary.moves = find_moves(self.folder, summary.roster)
-        write_atomically(self.folder.report, report(summary, self.folder.result))
+        self.folder.write_report(summary)
         problems = {each.standing.student.id: each.problem for each in self.outcomes if each.problem}
         facts = summary.unplaced, summary.absent, self.removed, self.graded, self.kept
         self.folder.keep_last_run(LastRun(problems, *facts, dict(self.causes), summary.moves))

@@ -36,8 +36,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="drop from DIR's class whoever is not in SUBMISSIONS (default: they keep their grades)",
     )
+    parser.add_argument("--no-repairs", action="store_true", help="look for no lines or repairs")
+    parser.add_argument("--no-similar", action="store_true", help="look for no copied work")
     parser.add_argument(
-        "--no-repairs", action="store_true", help="stop at the grades, and look for no lines or repairs"
+        "--earlier",
+        action="append",
+        metavar="PATH",
+        help="an earlier term's download, to look for copies of; give it once for each term, or 'none'",
     )
     late.add_arguments(parser)
 
@@ -57,6 +62,8 @@ def run(args: argparse.Namespace) -> int:
         cluster=args.cluster,
         drop_absent=args.drop_absent,
         repairs=not args.no_repairs,
+        similar=not args.no_similar,
+        earlier=args.earlier and [Path(path) for path in args.earlier if path != "none"],
         show=lambda summary: print(describe(summary, args.out), flush=True),
         late=lambda previous: late.policy_from(args, previous),
     )

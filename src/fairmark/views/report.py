@@ -15,6 +15,7 @@ from fairmark.gradebook.grades import STATUSES, Grade
 from fairmark.gradebook.summary import Summary
 from fairmark.views.lines import NearMiss, near_misses, place
 from fairmark.views.pages import template
+from fairmark.views.similar import Findings
 from fairmark.views.unexplained import Unexplained
 from fairmark.views.wording import message
 
@@ -154,7 +155,9 @@ def _limit(check: CheckResult) -> str:
     return f"{check.target} {trouble.what}{seconds}" + (f" ({trouble.setting})." if trouble.setting else ".")
 
 
-def report(summary: Summary, result_of: Callable[[str], Result | None]) -> bytes:
+def report(
+    summary: Summary, result_of: Callable[[str], Result | None], similar: Findings | None = None
+) -> bytes:
     tally = _Tally(summary)
     tags = {grade.student.id: tally.add(grade, result_of(grade.student.stem)) for grade in summary.grades}
     unexplained = []
@@ -164,6 +167,11 @@ def report(summary: Summary, result_of: Callable[[str], Result | None]) -> bytes
         unexplained.append((group, alike))
         for student in alike.students:
             tags[student].append(group.tag)
+    copies = _Group("similar", "In a cluster of similar work")
+    for author in (author for authors, _ in (similar.clusters if similar else ()) for author in authors):
+        if not author.term:
+            tags[author.student].append(copies.tag)
+            copies.count += 1
     scores, roster = tally.earned, summary.roster
     top = roster.max_score - sum(check.points for check in roster.manual if not check.extra)
     checks: dict[str, list[tuple[_Group, int]]] = defaultdict(list)
@@ -181,6 +189,8 @@ def report(summary: Summary, result_of: Callable[[str], Result | None]) -> bytes
         misses=[(grade, miss, place(miss.location)) for grade, miss in tally.misses],
         unexplained=unexplained,
         unexplained_count=len(groups),
+        similar=similar,
+        copies=copies,
         statuses=STATUSES,
         top=top,
         has_extra=any(group.check and group.check.extra for group in tally.failures.values()),

@@ -1,0 +1,152 @@
+"""One student's code, reduced to what is compared."""
+
+import ast
+import re
+import string
+import zlib
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+
+import msgspec
+
+from fairmark.classroom.similarity.logic import Placed, Step, label
+from fairmark.classroom.similarity.structure import Function, form_of, read_scopes
+from fairmark.core.result import Result
+from fairmark.submission.source import Source
+
+MAX_CHARACTERS = 300_000  # About 8,000 lines. Code past this is not compared.
+MAX_SPAN = 64  # Of a longer statement, only so many lines are marked.
+
+# The kinds of feature. `logic.py` explains the first two. Form is a statement as it is built, less its names.
+OUTLINE, LOGIC, FORM, NAMES, COMMENTS, LAYOUT, WRONG = KINDS = range(7)
+
+_WORD = re.compile(r"\w+")
+_WORD_BYTES = (string.ascii_letters + string.digits + "_").encode()
+
+
+class Fingerprint(msgspec.Struct, array_like=True):
+    """Numbers are packed, and text is compressed, as a whole class's fingerprints are held at once."""
+
+    features: list[bytes]  # For each kind.
+    spans: list[
+        bytes
+    ]  # For each feature: its first line in the listing times MAX_SPAN, plus the lines after.
+    ends: list[int]  # Where each function's features of form end.
+    listing: bytes  # The texts of all files and cells, one after the other.
+    parts: list[tuple[str, int]]  # Each file's or cell's label, and its number of lines.
+    is_cut: bool
+    has_errors: bool  # Whether some of it has no syntax tree.
+    wrong: list[str]  # The target of each feature of wrong behaviour.
+
+    def of(self, kind: int) -> Sequence[int]:
+        return array("q", self.features[kind])
+
+    def places(self, kind: int) -> Iterator[tuple[int, int, int]]:
+        """Each feature of code or comments, with its first line and its number of lines."""
+        for feature, span in zip(self.of(kind), array("I", self.spans[kind]), strict=True):
+            start, more = divmod(span, MAX_SPAN)
+            yield feature, start, more + 1
+
+    def text(self) -> list[str]:
+        return zlib.decompress(self.listing).decode().split("\n")
+
+
+def words_in(texts: Iterable[str]) -> set[str]:
+    """A notebook's text is JSON, in which a word may follow an escaped line break."""
+    return {word for text in texts for word in _WORD.findall(text.replace("\\n", " "))}
+
+
+def wrong_answers(result: Result) -> dict[str, str]:
+    """How each function first went wrong. Known mistakes, which many make alone, are left out."""
+    unexplained = (check for check in result.checks if check.behaviour and not (check.mistake or check.cause))
+    first: dict[str, str] = {}
+    for check in unexplained:
+        if check.verdict != "limit":
+            first.setdefault(check.target, f"{check.id} {check.behaviour}")
+    return first
+
+
+def fingerprint(
+    sources: Collection[Source], asked: Collection[str] = (), wrong: Mapping[str, str] | None = None
+) -> Fingerprint:
+    """`asked` holds the starter's words: a top-level variable with such a name is not dead code."""
+    texts, parts, statements, is_cut = _gather(sources)
+    text, wrong = "\n".join(texts), wrong or {}
+    features: list[list[int]] = [[] for _ in KINDS]
+    spans: list[list[int]] = [[] for _ in KINDS]
+
+    def add(kind: int, found: Sequence[int], span: int) -> None:
+        features[kind] += found
+        spans[kind] += [span] * len(found)
+
+    ends = []
+    uses = Counter(_WORD.findall(re.sub(r"#.*", "", text)))
+    for scope in read_scopes(statements, uses, asked):
+        for steps in _by_function(scope.steps):
+            forms: dict[Step | None, int] = {}
+            for step in steps:
+                with suppress(RecursionError):
+                    forms[step] = form = form_of(step.node, scope)
+                    add(FORM, (form, hash((form, forms.get(step.parent, 0)))), span := _span(step))
+                    add(OUTLINE, step.outline, span)
+                    add(LOGIC, step.logic, span)
+            add(FORM, [hash((sum(forms.values()), 0, 0))], 0)  # The function as a whole.
+            ends.append(len(features[FORM]))
+        features[NAMES] += map(label, scope.writers)
+    listing = text.encode(errors="replace")
+    for number, line in enumerate(listing.split(b"\n") if b"#" in listing else (), 1):
+        # Less its digits, or every `# In[7]:` of an exported notebook would be a comment of its own.
+        if words := line.partition(b"#")[2].translate(None, b"0123456789 \t"):
+            add(COMMENTS, [zlib.crc32(words)], number * MAX_SPAN)
+    features[LAYOUT] += map(zlib.crc32, dict.fromkeys(listing.translate(None, _WORD_BYTES).split(b"\n")))
+    features[WRONG] += map(label, wrong.values())
+    return Fingerprint(
+        [array("q", each).tobytes() for each in features],
+        [array("I", each).tobytes() for each in spans],
+        ends,
+        zlib.compress(listing, 1),
+        parts,
+        is_cut,
+        any(source.problems for source in sources),
+        list(wrong),
+    )
+
+
+def _by_function(steps: Iterable[Step]) -> Iterable[list[Step]]:
+    """The live steps of each function, and those outside any."""
+    groups = defaultdict(list)
+    for step in steps:
+        if step.is_live:
+            groups[step.home if isinstance(step.home.node, Function) else None].append(step)
+    return groups.values()
+
+
+def _span(step: Step) -> int:
+    node = step.node
+    is_heading = hasattr(node, "body") or isinstance(node, ast.Match)
+    more = 0 if is_heading else min((node.end_lineno or node.lineno) - node.lineno, MAX_SPAN - 1)
+    return (node.lineno + step.home.offset) * MAX_SPAN + more
+
+
+def _gather(sources: Iterable[Source]) -> tuple[list[str], list[tuple[str, int]], list[Placed], bool]:
+    texts, parts, statements, room, offset = [], [], [], MAX_CHARACTERS, 0
+    for source in sources:
+        offsets = {}
+        for name, text in source.texts.items():
+            if room > 0 and text.strip():
+                texts.append(text[:room].rstrip())
+                parts.append((name, texts[-1].count("\n") + 1))
+                offsets[name] = offset
+                offset += parts[-1][1]
+            room -= len(text)
+        placed = (
+            Placed(each.node, offsets[each.code.co_filename])
+            for each in source.statements
+            if each.code.co_filename in offsets and each.kind not in ("rescue", "unreadable")
+        )
+        # In the order of the page, which a copy keeps however its cells were run.
+        inside = (each for each in placed if each.offset + each.node.lineno <= offset)
+        statements += sorted(inside, key=lambda each: each.offset + each.node.lineno)
+    return texts, parts, statements, room < 0
