@@ -3,6 +3,8 @@
 import base64
 import io
 import json
+import subprocess
+import sys
 
 import pytest
 from bs4 import BeautifulSoup
@@ -97,6 +99,48 @@ def test_a_notebook_has_its_cells_and_outputs(shown):
     ]
     assert [each.text.strip() for each in page.select(".output")] == ["100%", "<one>", "KeyError: 'a'"]
     assert page.img["src"] == "data:image/png;base64,MQ=="
+
+
+def test_a_notebook_s_question_shows_and_compares_only_its_own_cells(tmp_path):
+    def work(*texts):
+        cells = [{"cell_type": "markdown", "metadata": {}, "source": text} for text in texts]
+        return {
+            "questions.ipynb": json.dumps(
+                {"nbformat": 4, "nbformat_minor": 4, "metadata": {}, "cells": cells}
+            )
+        }
+
+    works = {
+        "a": work("By A", "Skew."),
+        "b": work("By B", "Skew."),
+        "c": work("", "Noise."),
+        "d": work("", "TODO"),
+    }
+    lab = Lab(tmp_path / "out", works)
+    ana = Window(lab)
+    groups = ana.column("group")
+    assert groups["a"] == groups["b"] != groups["c"] != groups["d"] == "blank"
+    assert ("Skew." in ana.answer("a"), "By A" in ana.answer("a")) == (True, False)
+    assert "left unanswered" in ana.answer("d")
+    ana.do("SetPoints", "a", points="1")
+    ana.do("AddComment", "a", comment={"text": "Why?", "file": "questions.ipynb", "cell": 2, "line": 1})
+    assert ana.rows["a"]["comments"][0]["quote"] == "Skew."
+    lab.grade({"a": work("By A, again", "Skew.")})
+    assert "data-unchanged" in ana.answer("a")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Landlock")
+def test_the_converter_cannot_read_the_grades(tmp_path):
+    import py_landlock
+
+    try:
+        py_landlock.get_abi_version()
+    except (py_landlock.LandlockError, OSError):
+        pytest.skip("needs Landlock")
+    (tmp_path / "grades.csv").touch()
+    code = "import sys; from fairmark.marking.convert import confine; confine(); open(sys.argv[1])"
+    tried = subprocess.run([sys.executable, "-P", "-c", code, tmp_path / "grades.csv"], capture_output=True)
+    assert b"PermissionError" in tried.stderr
 
 
 def test_a_near_miss_has_its_function_and_its_repair(shown):

@@ -114,6 +114,8 @@ def test_programs_that_fail_alike_are_overridden_together_and_only_with_a_reason
     refresh(lab.path)
     assert "Only the sign." in lab.page("c")
     assert "a + b" not in lab.page("c")
+    lab.grade({"d": {"lab.py": RIGHT}})
+    assert ana.column("state")["d"] == "new_work"  # For the comment's sake.
 
 
 def test_a_whole_grade_is_set_or_excused_and_held_work_is_let_go(tmp_path):

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from fairmark.classroom.folder import open_folder
 from fairmark.classroom.refresh import catching_up
 from fairmark.classroom.run import Run
-from fairmark.core.result import CheckResult, Location, Result
+from fairmark.core.result import Cells, CheckResult, Location, Result
 from fairmark.gradebook.grades import final_grades
 from fairmark.gradebook.marks import read_marks
 from fairmark.gradebook.roster import ROSTER, Check, ManualCheck, Roster, read_roster
@@ -86,6 +86,8 @@ def _result(submission):
         added.location = Location("lab.py", code[: code.index("a - b")].count("\n") + 1)
         added.repair, added.repair_points = "@@ -4 +4 @@\n-    return a - b\n+    return a + b\n", 6
     essay = CheckResult(id=ESSAY, title="Why?", target="essay.md", verdict="manual", score=0, max_score=4)
+    if "questions.ipynb" in submission.files:  # The essay is its second cell, unless that is untouched.
+        essay.answer = Cells("questions.ipynb", [] if b"TODO" in submission.files["questions.ipynb"] else [2])
     return Result(
         assignment="lab",
         seed=1,

@@ -6,7 +6,6 @@ make a parser crash or run away.
 
 import io
 import sys
-from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -14,6 +13,7 @@ import msgspec
 SECONDS = 20
 MEMORY_BYTES = 2 * 2**30
 PAGE_PIXELS = (1400, 2800)  # The most that a picture has across, and down.
+LIBRARIES = ("/lib", "/lib64", "/usr/lib", "/usr/lib64", "/usr/local/lib")
 FONTS = ("/usr/share/fonts", "/usr/local/share/fonts")
 HTML_TAGS = """p br hr div span h1 h2 h3 h4 h5 h6 ul ol li dl dt dd b strong i em u s sub sup code pre
     blockquote table thead tbody tr th td img figure figcaption"""
@@ -62,7 +62,7 @@ def convert_html(text: str) -> Converted:
     return Converted(html=cleaned)
 
 
-def _confine() -> None:
+def confine() -> None:
     """On Linux: bounded memory and, with Landlock, no files but Python's own and the fonts."""
     if sys.platform == "linux":
         import resource
@@ -72,14 +72,17 @@ def _confine() -> None:
         resource.setrlimit(resource.RLIMIT_AS, (MEMORY_BYTES, MEMORY_BYTES))
         resource.setrlimit(resource.RLIMIT_CPU, (SECONDS, SECONDS))
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        readable = (*sys.path, sys.base_prefix, "/lib", "/lib64", "/usr/lib", "/etc/ld.so.cache", *FONTS)
-        with suppress(py_landlock.LandlockError, OSError):
-            py_landlock.Landlock(strict=False).allow_read(*filter(Path.exists, map(Path, readable))).apply()
+        try:
+            py_landlock.get_abi_version()
+        except (py_landlock.LandlockError, OSError):
+            return
+        folders = map(Path, (*sys.path, sys.base_prefix, *LIBRARIES, *FONTS))
+        py_landlock.Landlock(strict=False).allow_read(*filter(Path.is_dir, folders)).apply()
 
 
 def main(kind: str, *numbers: str) -> None:
     data = sys.stdin.buffer.read()
-    _confine()
+    confine()
     try:
         if kind == "pdf":
             converted = convert_pdf(data, *map(int, numbers))

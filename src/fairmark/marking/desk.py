@@ -70,7 +70,7 @@ class Desk:
         is_whole |= any(
             student == RUBRIC and check.id in (question, OVERRIDE) for question, student in changed
         )
-        part = now if is_whole else now.of({student for _, student in changed})
+        part = now if is_whole else now.of({*request.students, *(student for _, student in changed)})
         problem = "\n".join(filter(None, [*now.sheet.problems[:3], self.publisher.problem]))
         state = (
             now.stamp,

@@ -101,8 +101,8 @@ def _state(
         return "none", STATUSES[grade.status]
     if isinstance(check, ManualCheck):
         return "unmarked", ""
-    if entry.comments and entry.work == standing.work:
-        return "marked", ""
+    if entry.comments:  # They hold up no grade, but may no longer fit.
+        return "marked" if entry.work == standing.work else "new_work", ""
     if likeness.group in ("", PASSED):
         return "none", "passed" if likeness.group else STATUSES[grade.status]
     return "open", ""

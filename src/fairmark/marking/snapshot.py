@@ -88,7 +88,7 @@ class Snapshots:
         stamp, roster = self._stamp(), read_roster(folder)
         self._roster_stamp = stamp.partition("/")[0]
         self._last = Snapshot(roster, read_sheet_marks(folder, roster), read_stored(folder), stamp)
-        (folder / STORE).touch(mode=0o600)
+        (folder / STORE).touch()
 
     def now(self, store: Store | None = None) -> Snapshot:
         """`store` is the caller's transaction, if it has one. That must not have written yet."""

@@ -44,6 +44,7 @@ export const named = new Promise((resolve) => {
     event.preventDefault();
     name = field.value.trim();
     localStorage.setItem("marker", name);
+    field.blur(); // At once, or the next key would still go to it.
     dialog.close();
     accept();
   });

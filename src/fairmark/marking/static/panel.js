@@ -73,6 +73,9 @@ function question({ reader, kind }, row) {
       button("settle", "sheet", {}, `${row.sheet}, the sheet's `, key("m")),
     );
   }
+  if (row.state === "new_work" && row.score === null) {
+    return ask("New work arrived after these comments were made. Keep them, or remove them.", button("accept", "", {}, "Keep them ", key("y")));
+  }
   if (row.state === "new_work") {
     const same = reader.isUnchanged ? " This answer is the same as it was." : "";
     return ask(`New work arrived after this mark was given.${same} Keep it, or change it.`, button("accept", "", {}, `Keep ${scoreOf(row)} `, key("y")));
