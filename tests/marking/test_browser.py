@@ -57,7 +57,7 @@ def shows(page, text):
 
 
 def fits(page):
-    wide = "[document.documentElement, ...document.querySelectorAll('#answer, .controls')]"
+    wide = "[document.documentElement, ...document.querySelectorAll('#answer, .controls, .moves')]"
     return page.evaluate(f"{wide}.every((each) => each.scrollWidth <= each.clientWidth)")
 
 
@@ -87,6 +87,7 @@ def test_two_markers_take_a_class_from_download_to_upload(fairmark, toy_source, 
         ana = arrive("Ana", address)
         press(ana, "Enter")
         shows(ana, "It doubles.")
+        assert fits(ana)
         press(ana, "1", "l", "ArrowDown", "Enter", "Which words, though?", "Enter", "Enter")
         expect(ana.locator("#members")).to_have_text("2 identical answers")
         saved(ana)

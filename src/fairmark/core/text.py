@@ -18,8 +18,11 @@ class Decoded(NamedTuple):
 
 def decode(data: bytes, legacy: str = "windows-1252") -> Decoded:
     """A file's text, by its byte order mark, else as UTF-8, else in the `legacy` code page."""
+    import logging
+
     from bs4.dammit import UnicodeDammit
 
+    logging.getLogger("bs4.dammit").disabled = True  # It would print a warning, even for an empty file.
     read = UnicodeDammit(data, user_encodings=["utf-8", legacy])
     text, bom = read.unicode_markup or "", data[: len(data) - len(read.detector.markup)]
     return Decoded(

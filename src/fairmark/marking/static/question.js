@@ -38,6 +38,7 @@ function go(row, { staysInGroup = false, alone = false } = {}) {
   if (staysInGroup) queue.current = row;
   else queue.go(row, alone);
   noteAddress();
+  $(".controls").scrollTop = 0;
   say("");
   rest();
   draw();
