@@ -22,6 +22,13 @@ class Edits:
             node.end_lineno - 1
         ] + node.end_col_offset
 
+    def text_of(self, node: ast.AST) -> str:
+        """As it was before any edit, with its decorators."""
+        start, end = self.span(node)
+        for decorator in getattr(node, "decorator_list", [])[:1]:
+            start = self.starts[decorator.lineno - 1]
+        return self.data[start:end].decode()
+
     def replace(self, node: ast.AST, text: str) -> None:
         start, end = self.span(node)
         self.changes.append((start, len(self.changes), end, text))
@@ -45,10 +52,10 @@ def shifted(code: str, margin: str) -> str:
     lines = code.split("\n")
     old = indent_of(next((line for line in lines if line.strip() and not line.lstrip().startswith("#")), ""))
     whole = f"if 1:\n{code}" if old else f"\n{code}"
-    quoted: set[int] = set()
+    source, quoted = Edits(whole), set[int]()
     for node in ast.walk(ast.parse(whole)):
         if isinstance(node, ast.Constant | ast.JoinedStr) and (end := node.end_lineno or 0) > node.lineno:
-            is_one_piece = re.search(r"\"\"\"|'''|\\\n", ast.get_source_segment(whole, node) or "")
+            is_one_piece = re.search(r"\"\"\"|'''|\\\n", source.text_of(node))
             quoted.update(range(node.lineno - 1, end - 1) if is_one_piece else ())
     moved = (
         line if at in quoted else line.strip() and margin + line.removeprefix(old)

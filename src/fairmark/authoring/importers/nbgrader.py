@@ -99,7 +99,7 @@ class _Reader:
         return pieces
 
     def add_cell(self, cell: Cell) -> None:
-        master, flags, staff = self.master, _flags(cell), []
+        master, flags, staff = self.master, _flags(cell), list[str]()
         for word in ("test", "mark_scheme"):
             pieces = self.pieces(cell, word)
             staff += (line for opener, lines in pieces if opener for line in lines)

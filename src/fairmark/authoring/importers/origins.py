@@ -11,6 +11,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
+from fairmark.authoring.importers.edits import Edits
 from fairmark.authoring.importers.master import Cell, Master, statements_of
 from fairmark.core.text import decode
 from fairmark.submission.scopes import bound_name, uses
@@ -63,13 +64,6 @@ def plain_python(code: str) -> str:
     return code
 
 
-def text_of(code: str, node: ast.stmt) -> str:
-    decorators = getattr(node, "decorator_list", [])
-    if decorators:
-        return "\n".join(code.split("\n")[decorators[0].lineno - 1 : node.end_lineno])
-    return ast.get_source_segment(code, node) or ""
-
-
 def local_module(folder: Path, module: str) -> Path | None:
     """The file or package beside the master that this module is, or is in."""
     name = module.partition(".")[0]
@@ -106,8 +100,9 @@ class Origins:
     def add(self, position: int, cell: Cell) -> None:
         code = plain_python(cell.test_code or cell.source)
         starter = "" if "solution" in cell.tags else _REGION.sub("", cell.test_code or cell.source)
+        source = Edits(code)
         for node in ast.parse(code).body:
-            found, text = list(uses([node])), text_of(code, node)
+            found, text = list(uses([node])), source.text_of(node)
             binds = {use.name for use in found if use.kind == "bind" and not use.later}
             # An import that is part of an answer may be what is tested, unless it only names a module.
             imports = {

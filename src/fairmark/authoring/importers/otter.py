@@ -170,7 +170,7 @@ class _Reader:
 
     def points(self, question: Question, prices: list[object]) -> list[float]:
         """Tests with no price share what is left of the question's points, or else of one point."""
-        total = question.settings.get("points")
+        total: Any = question.settings.get("points")
         if not prices:
             return []
         if isinstance(total, dict):
@@ -180,7 +180,8 @@ class _Reader:
                 raise self.master.error(
                     question.cell, f"it lists {len(total)} points for {len(prices)} tests."
                 )
-            total, prices = None, total
+            prices = total
+            total = None
         known = [None if price is None else self.master.amount(question.cell, price) for price in prices]
         given = exact_sum(price or 0.0 for price in known)
         total = (given or 1.0) if total is None else self.master.amount(question.cell, total)

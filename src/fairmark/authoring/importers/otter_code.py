@@ -57,7 +57,7 @@ def marked(master: Master, cell: Cell, seed: tuple[str, object] | None) -> str:
         return inner
 
     def hide(code: str, placeholder: list[str]) -> None:
-        start = []  # No comment can stand within a line that a backslash continues.
+        start: list[str] = []  # No comment can stand within a line that a backslash continues.
         while done and done[-1].endswith("\\"):
             start.insert(0, done.pop())
         done.extend(region([*start, code], [*start, *placeholder], indent_of([*start, code][0])))

@@ -123,7 +123,8 @@ class Session:
             label = value.__repr__ if value is not whole or not (reads or quiet) else text
             return self.stand_in(value, *detail, name=name, label=label, opaque=is_opaque)
 
-        error, value, whole = None, None, None
+        value: Any = None
+        error, whole = None, None
         try:
             outcome, printed, changes, streams_after = call.value
             sys.stdout.write(printed)

@@ -34,11 +34,8 @@ def types_of(value: Any, depth: int = 0) -> Any:
         return [tag, detail, inner] if tag or (inner and any(inner)) else None
     if isinstance(value, type) and issubclass(value, Exception):
         return ["error", ancestry(value), None]
-    return (
-        None
-        if kind_for(type(value))
-        else ["object", [id(value), callable(value), ancestry(type(value))], None]
-    )
+    cls: Any = type(value)
+    return None if kind_for(cls) else ["object", [id(value), callable(value), ancestry(cls)], None]
 
 
 def _container(value: Any, depth: int) -> tuple[str, Any]:
@@ -93,6 +90,7 @@ def named_tuple(name: str, fields: tuple[str, ...], values: Iterable[object]) ->
 
 @lru_cache(64)
 def _named_class(name: str, fields: tuple[str, ...]) -> Any:
-    cls: Any = namedtuple(name, fields[:256], rename=True)  # type: ignore[misc]
+    make: Any = namedtuple
+    cls = make(name, fields[:256], rename=True)
     cls.__reduce__ = lambda self: (named_tuple, (name, fields, tuple(self)))
     return cls
