@@ -24,7 +24,8 @@ MODELS = st.fixed_dictionaries(dict.fromkeys([START, A, B, C], FOLLOWERS))
 
 
 def model(b):
-    return {START: {A: 2, b: 6}, A: {A: 2, b: 3}, b: {A: 8, b: 2}}
+    """Large counts, so that code with a branch for each is sampled at once, which is quicker."""
+    return {START: {A: 2, b: 6}, A: {A: 12, b: 18}, b: {A: 32, b: 8}}
 
 
 def loop(gram):
@@ -148,5 +149,5 @@ def test_step_proportions(student, counts):
 def test_independent_steps(student, seed):
     """A gram depends only on the one before it."""
     expect_independent(
-        draws(student.generate_sentence, model(new(seed)), START, 5), steps=new_grams, memory=1
+        draws(student.generate_sentence, model(new(seed)), START, 6), steps=new_grams, memory=1
     )
