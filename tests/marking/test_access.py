@@ -60,6 +60,13 @@ def test_a_student_s_file_is_only_ever_a_download(ana):
     assert ana.get("feedback/..%2Froll.json").status_code == 404
 
 
+def test_the_pages_are_served_and_nothing_else_of_the_folder(ana):
+    assert "Name of a" in ana.get("report.html").text
+    assert "Mine." in ana.get("feedback", student=ana.rows["a"]["key"]).text
+    assert ana.get("feedback/a.html").status_code == 200
+    assert [ana.get(name).status_code for name in ("run.json", "marking.db", "results/a.json")] == [404] * 3
+
+
 def test_a_bad_request_is_explained(ana):
     for body, cause in ((ana.place | {"question": "gone"}, "no check gone"), ({"marker": 1}, "marker")):
         response = ana.client.post(f"/{TOKEN}/visit", json=body, headers=OWN)

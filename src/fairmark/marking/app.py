@@ -127,11 +127,11 @@ def _routes(desk: Desk) -> flask.Blueprint:
         name = printable(request.args["file"].rpartition("/")[2]).replace("\n", " ")
         return flask.send_file(BytesIO(student_file()), "application/octet-stream", True, name)
 
-    @routes.get("/report.html")
+    @routes.get('/<any("report.html", "similar.html"):name>', defaults={"is_feedback": False})
     @routes.get("/feedback/<name>")
-    def published(name: str = "") -> Response:
+    def published(name: str, is_feedback: bool = True) -> Response:
         desk.publisher.catch_up()
-        folder, name = (desk.folder.feedback, name) if name else (desk.folder.path, desk.folder.report.name)
+        folder = desk.folder.feedback if is_feedback else desk.folder.path
         response = flask.send_from_directory(folder.resolve(), name, mimetype="text/html")
         response.headers["Content-Security-Policy"] = "frame-ancestors 'none'"  # The page has a policy too.
         response.headers["Cache-Control"] = "no-store"
