@@ -44,7 +44,7 @@ def parse_cell(text: str, label: str, written: dict[str, str], skipped_lines: in
     """The cell's statements. The files that it writes with a magic are added to `written`."""
     with suppress(SyntaxError):  # Most cells are plain Python, and IPython is slow to import.
         return undo_magics(ast.parse("\n" * skipped_lines + text, label), label, written)
-    if _BARE_MAGIC.fullmatch(text):
+    if len(text) < 300 and _BARE_MAGIC.fullmatch(text):
         return []
     from IPython.core.inputtransformer2 import TransformerManager
 

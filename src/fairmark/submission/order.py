@@ -135,6 +135,7 @@ class _Cell:
     statements: list[Statement] = field(default_factory=list)
     binds: set[str] = field(default_factory=set)
     needs: set[str] = field(default_factory=set)  # From other cells.
+    reached: set[str] = field(default_factory=set)  # All that it reads, itself or through its calls.
 
 
 class _Dependencies:
@@ -154,7 +155,7 @@ class _Dependencies:
                 self.cells.append(_Cell())
             cell, names = self.cells[-1], self.names.get(statement.node, _Names())
             cell.statements.append(statement)
-            cell.needs |= self.reached_from(names.reads - cell.needs) - cell.binds - vars(builtins).keys()
+            cell.needs |= self.newly_reached(names.reads, cell.reached) - cell.binds - vars(builtins).keys()
             cell.binds |= names.binds
 
     def with_needed_main_blocks(self, statements: list[Statement]) -> Iterable[Statement]:
@@ -172,13 +173,15 @@ class _Dependencies:
             else:
                 yield statement
 
-    def reached_from(self, names: set[str]) -> set[str]:
-        pending, reached = list(names), set(names)
-        for name in pending:
+    def newly_reached(self, names: set[str], reached: set[str]) -> set[str]:
+        """These names and those that their functions read, if they are new to `reached`, which gains them."""
+        found = list(names - reached)
+        reached.update(found)
+        for name in found:
             new = self.when_called.get(name, set()) - reached
             reached |= new
-            pending += new
-        return reached
+            found += new
+        return set(found)
 
     def ordered(self, notes: list[str]) -> list[Statement]:
         anywhere = set().union(*(cell.binds for cell in self.cells))
