@@ -16,7 +16,8 @@ from typing import Any
 from benchmarks.graders import FAIRMARK
 from benchmarks.measure import Command, measure, table
 from benchmarks.workloads import write
-from fairmark.core.result import Result
+from fairmark.core.result import CheckResult, Result
+from fairmark.submission.source import Source, is_unwritten
 
 EXAMPLES, PROOF_EXAMPLES = 40, 150  # Generated inputs for each function: in the search, and to confirm it.
 FILE = "work.py"
@@ -132,8 +133,14 @@ def _grade(course: Path, programs: dict[str, str], *options: object) -> tuple[di
     return results, timing.cpu
 
 
+def _leaves_out_work(text: str, checks: Iterable[CheckResult]) -> bool:
+    """Whether a function that fails is absent, or is still the starter's."""
+    defined = Source(FILE, text.encode()).definitions
+    return any(check.target not in defined or is_unwritten(defined[check.target]) for check in checks)
+
+
 def _row(question: Path, home: Path, args: argparse.Namespace) -> list[float]:
-    """The numbers of programs: wrong, with a line for the student, repaired, and confirmed; and CPU time."""
+    """How many are wrong, unfinished, with a student's line, repaired and confirmed; and CPU time."""
     programs = dict(list(wrong_programs(question).items())[args.start :: args.step])
     make_course(question, home / "search/course", EXAMPLES, args.samples)
     _grade(home / "search/course", programs, "--seed", 1, "--no-repairs")
@@ -150,7 +157,8 @@ def _row(question: Path, home: Path, args: argparse.Namespace) -> list[float]:
     proofs, _ = _grade(home / "proof/course", repaired, "--seed", 2, "--no-repairs")
     confirmed = sum(result.score == result.max_score for result in proofs.values())
     shutil.rmtree(home)
-    return [len(wrong), shown, len(repaired), confirmed, seconds]
+    unfinished = sum(_leaves_out_work(programs[name], checks) for name, checks in wrong.items())
+    return [len(wrong), unfinished, shown, len(repaired), confirmed, seconds]
 
 
 def _rows(home: Path, args: argparse.Namespace) -> Iterator[list[object]]:
@@ -172,5 +180,5 @@ if __name__ == "__main__":
     parser.add_argument("--start", type=int, default=0, help="the first wrong program to take, from 0")
     parser.add_argument("--step", type=int, default=1, help="take every so many")
     with tempfile.TemporaryDirectory(prefix="benchmark-") as folder:
-        heading = "Question | Wrong | Line for the student | Repaired | Confirmed | CPU, s each"
+        heading = "Question | Wrong | Unfinished | Line for the student | Repaired | Confirmed | CPU, s each"
         table(heading, _rows(Path(folder), parser.parse_args()))

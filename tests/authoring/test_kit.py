@@ -115,7 +115,8 @@ def test_the_command_gives_the_same_feedback_in_kit_and_course(kit, check_toy, t
     assert student(kit, "--json", "result.json").returncode == 1
     in_kit = json.loads((kit / "result.json").read_bytes())["checks"]
     in_course = [check for check in check_toy({"toy.py": source}).result["checks"] if not check["hidden"]]
-    assert [check | {"mistake": ""} for check in in_kit] == [check | {"mistake": ""} for check in in_course]
+    for_staff = {"mistake": "", "repair": "", "repair_points": 0}
+    assert [check | for_staff for check in in_kit] == [check | for_staff for check in in_course]
     assert {"Is a square the same as a double?", "Does p change anything?"} <= {c["hint"] for c in in_kit}
 
 

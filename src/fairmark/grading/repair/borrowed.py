@@ -4,14 +4,15 @@ import ast
 import re
 from collections.abc import Iterator, Sequence, Set
 from functools import lru_cache
-from itertools import islice, permutations
+from itertools import islice, pairwise, permutations
 from typing import NamedTuple
 
 from fairmark.grading.repair.draft import MAX_LINES, Draft, Edit, Place, is_filler
 
-LEAST_LIKENESS = 0.45  # Below it, a borrowed `return` does the work itself and mends nothing.
+LEAST_LIKENESS = 0.4  # Below it, a borrowed `return` does the work itself and mends nothing.
 MAX_RENAMINGS, RENAMINGS_WEIGHED = 4, 120
 _TOKEN = re.compile(r"\w+|\S")
+_Pairs = set[tuple[str, str]]
 
 
 class _Part(NamedTuple):
@@ -25,7 +26,7 @@ class _Part(NamedTuple):
 
 def borrowed_edits(draft: Draft, ran: Set[int], models: Sequence[Draft]) -> Iterator[Edit]:
     ours = [
-        (part, set(_TOKEN.findall(draft.code(part.node))))
+        (part, _pairs(draft.code(part.node)))
         for part in _parts(draft)
         if part.role != "guard" and not ran.isdisjoint(part.place.head)
     ]
@@ -42,17 +43,22 @@ def borrowed_edits(draft: Draft, ran: Set[int], models: Sequence[Draft]) -> Iter
                     yield from (edit._replace(cost=edit.cost + order / 3, borrowed=True) for edit in edits)
 
 
-def _swaps(draft: Draft, ours: Sequence[tuple[_Part, set[str]]], theirs: _Part, text: str) -> Iterator[Edit]:
-    tokens = set(_TOKEN.findall(text))
-    for part, own_tokens in ours:
+def _swaps(draft: Draft, ours: Sequence[tuple[_Part, _Pairs]], theirs: _Part, text: str) -> Iterator[Edit]:
+    pairs = _pairs(text)
+    for part, own_pairs in ours:
         if part.role == theirs.role:
-            likeness = 2 * len(tokens & own_tokens) / (len(tokens) + len(own_tokens))
+            likeness = 2 * len(pairs & own_pairs) / (len(pairs) + len(own_pairs))
             if (
                 likeness >= LEAST_LIKENESS
                 or len(draft.places) <= MAX_LINES
                 or not isinstance(theirs.node, ast.Return)
             ):
                 yield draft.replace(5 * (1 - likeness), part.node, text)
+
+
+def _pairs(code: str) -> _Pairs:
+    """Each token with the next, so that code is alike only if its order is."""
+    return set(pairwise(["", *_TOKEN.findall(code), ""]))
 
 
 def _insertions(draft: Draft, places: Sequence[Place], theirs: _Part, text: str) -> Iterator[Edit]:

@@ -2,7 +2,7 @@
 
 import ast
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import combinations, pairwise
 
 from fairmark.grading.repair.draft import Draft, Edit, Kinds
 
@@ -72,6 +72,10 @@ class Expressions:
         """The variables that may hold one of these kinds."""
         return [name for name in self.variables if self.kinds.get(name, kinds) & kinds]
 
+    def alike(self, name: str) -> list[str]:
+        """The variables that may hold the same kind of value as this one."""
+        return self.holding(frozenset(self.kinds[name])) if name in self.kinds else self.variables
+
     def kind(self, node: ast.expr) -> frozenset[str]:
         match node:
             case ast.Name(name):
@@ -136,10 +140,9 @@ class Expressions:
     def other_names(self, node: ast.expr) -> Iterator[tuple[float, str]]:
         match node:
             case ast.Name(name) if name in self.variables:
-                kind = self.kinds.get(name)
+                alike = self.alike(name)
                 for other in self.variables:
-                    alike = not kind or kind & self.kinds.get(other, kind)
-                    yield (2 if alike else 4) + isinstance(node.ctx, ast.Store), other
+                    yield (2 if other in alike else 4) + isinstance(node.ctx, ast.Store), other
                 if isinstance(node.ctx, ast.Store) and name in self.draft.parameters:
                     yield 2, "_"
             case ast.Name(name):
@@ -270,9 +273,11 @@ class Expressions:
                 yield 2.5 + ("number" not in kinds), f"({text})" if tight else text
         if isinstance(node, ast.Name) and kinds & {"number", "str", "unknown"}:
             yield from ((4, f"{name}[{code}]") for name in self.sized if name != node.id)
+        if isinstance(node, ast.Name) and isinstance(parent, ast.stmt):  # An item, for its position.
+            yield from ((3, f"{name}.index({code})") for name in self.holding(SEQUENCES) if name != node.id)
         for name in self.holding(frozenset(["number"])) if kinds & SIZED else ():
             yield 4, f"{operand}[{name}]"
-            if isinstance(parent, ast.stmt):
+            if isinstance(parent, ast.stmt | ast.Compare):
                 yield 4, f"{operand}[:{name}]"
         for kind in sorted(kinds):
             for wrap in filter(None, _WRAPS.get(kind, "").split(";")):
@@ -282,6 +287,15 @@ class Expressions:
         """Another value to return or assign, or a variable for a constant."""
         if isinstance(parent, ast.Return | ast.Assign):
             yield from ((3.5, value) for value in self.values)
+            if self.kind(node) == {"bool"}:
+                pairs = (pair for pair in combinations(self.variables, 2) if pair[1] in self.alike(pair[0]))
+                yield from ((4, f"{left} == {right}") for left, right in pairs)
+        elif (
+            isinstance(node, ast.Name)
+            and self.kind(node) == {"number"}
+            and isinstance(parent, ast.Call | ast.Compare)
+        ):
+            yield from ((3, f"len({name})") for name in self.sized)  # A length that has gone stale.
         elif isinstance(node, ast.Constant | ast.Subscript):
             yield from ((4.5, name) for name in self.holding(self.kind(node) | {"number"}))
 

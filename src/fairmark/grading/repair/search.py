@@ -209,8 +209,8 @@ def _past_the_error(before: Run, after: Run, edit: Edit) -> float | None:
     Gives how little it promises, or None if it gets nowhere."""
     if not before.error or after.error == trials.ENDLESS:
         return None
-    if not after.error:
-        return 2
+    if not after.error:  # An edit elsewhere may only have kept the line from running.
+        return 1.2 if edit.line == before.line else 2.2
     if after.line > before.line + ("\n" in edit.text) and after.line != edit.line:
         return 1.5
     return 3.5 if after.error != before.error and after.line == before.line else None

@@ -4,6 +4,7 @@ import ast
 import builtins
 import re
 import sys
+from collections import Counter
 from collections.abc import Iterator, Mapping, Set
 from difflib import get_close_matches
 from itertools import islice, permutations
@@ -31,6 +32,7 @@ def plain_edits(draft: Draft, kinds: Kinds, ran: Set[int], outer: Mapping[str, a
             yield from statements.moves(place)
         if not ran.isdisjoint(place.head):
             yield from statements.forms(place)
+            yield from statements.renamings(place)
             if draft.stands_alone(place.node):
                 yield from statements.neighbours(place)
             for child in [] if is_filler(place.node) else _own_parts(place.node):
@@ -62,6 +64,7 @@ class _Statements:
         for node in draft.names:
             if node.id not in draft.variables and node.id not in self.outer:
                 uses.setdefault(node.id, []).append(node)
+        targets = {place.node.target for place in draft.places if isinstance(place.node, ast.For)}
         called = {node.func for node in ast.walk(draft.node) if isinstance(node, ast.Call)}
         for name, nodes in uses.items():
             nodes.sort(key=draft.start)
@@ -81,7 +84,7 @@ class _Statements:
             stored = (node for node in draft.names if isinstance(node.ctx, ast.Store))
             binders: list[ast.arg | ast.Name] = [*draft.node.args.args, *stored]
             for binder in binders:
-                if draft.code(binder).partition(":")[0] not in read:
+                if draft.code(binder).partition(":")[0] not in read or binder in targets:
                     yield draft.replace(0.72, binder, name)
             known = _IMPORTS.get(name) or (name in sys.stdlib_module_names and f"import {name}")
             starts = [(0.4, known)] if known else []
@@ -126,7 +129,9 @@ class _Statements:
             case ast.AugAssign(target, operator, value):
                 for rank, other in enumerate([*other_operators(operator), ""]):
                     yield draft.replace_between(1 + rank / 10, target, value, f"{other}=")
-                yield replace(3, node, f"{draft.code(target)}.append({draft.code(value)})")
+                kinds = self.expressions.kind(target), self.expressions.kind(value)
+                cost = EVIDENT if kinds == ({"list"}, {"number"}) else 3
+                yield replace(cost, node, f"{draft.code(target)}.append({draft.code(value)})")
             case ast.Assign([target], value):
                 yield draft.replace_between(2, target, value, "+=")
                 if place.loops:
@@ -165,6 +170,15 @@ class _Statements:
         if place.loops and isinstance(node, _JUMPS | ast.Pass):
             cost = 3 if isinstance(node, ast.Return) else 1
             yield from (replace(cost, node, jump) for jump in ("continue", "break"))
+
+    def renamings(self, place: Place) -> Iterator[Edit]:
+        """Another variable wherever one stands in a line, as `total = total + 1` for `count = count + 1`."""
+        draft, line = self.draft, place.node.lineno
+        uses = Counter(node.id for node in draft.names if node.lineno == line and node.id in draft.variables)
+        for name in (name for name, times in uses.items() if times > 1):
+            for other in self.expressions.alike(name):
+                text = re.sub(rf"(?<![\w.]){name}\b", other, draft.lines[line - 1])
+                yield Edit(2.5, *draft.span(line), text, line)
 
     def keywords(self, place: Place) -> Iterator[Edit]:
         draft, node = self.draft, place.node
