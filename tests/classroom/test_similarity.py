@@ -8,7 +8,7 @@ import pytest
 from support.copies import DISGUISED, ORIGINAL, code_of, honest, scores, suspects
 from support.notebooks import notebook
 
-from fairmark.classroom.similarity.fingerprint import FORM, LOGIC, OUTLINE, wrong_answers
+from fairmark.classroom.similarity.fingerprint import FORM, LOGIC, wrong_answers
 from fairmark.core.result import CheckResult, Result
 
 
@@ -20,7 +20,7 @@ def function(body):
     return "def f(xs, n):\n" + "".join(f"    {line}\n" for line in body.split("\n"))
 
 
-@pytest.mark.parametrize("kind", [OUTLINE, LOGIC, FORM])
+@pytest.mark.parametrize("kind", [LOGIC, FORM])
 def test_names_comments_layout_order_and_dead_code_are_undone(kind):
     assert features(DISGUISED, kind) == features(ORIGINAL, kind) != features(honest(1)["h00"], kind)
 
@@ -38,6 +38,7 @@ def test_names_comments_layout_order_and_dead_code_are_undone(kind):
         ("return [-x for x in xs if x]", "r = list()\nfor x in xs:\n  if x:\n    r.append(-x)\nreturn r"),
         ("return {x: n for x in xs}", "r = {}\nfor x in xs:\n  r[x] = n\nreturn r"),
         ("return f'it is {n}'", "return 'we have {}'.format(n)"),
+        ("g(n)", "n = n\nspare = xs.split()\ndel spare\nif 1 > 2:\n  n = 0\ng(n)"),
         ("g(n)", "assert len('a') < 5\nif len('a') < 5:\n  try:\n    g(n)\n  except OSError:\n    raise"),
     ],
 )
@@ -48,10 +49,10 @@ def test_the_same_calculation_written_another_way_has_the_same_logic(one, other)
 @pytest.mark.parametrize(
     ("one", "other"),
     [
-        ("return xs - n", "return n - xs"),
-        ("return xs < n", "return xs <= n"),
-        ("if n:\n  g(n)", "if not n:\n  g(n)"),
-        ("return xs['age']", "return xs['height']"),
+        ("return xs - n", "return xs + n"),
+        ("return xs < n", "return xs == n"),
+        ("if n:\n  g(n)", "for x in n:\n  g(n)"),
+        ("return xs[0]", "return xs[1]"),
         ("r = []\nr.append(n)\nreturn r", "r = []\nreturn r"),
     ],
 )
@@ -75,6 +76,11 @@ def test_a_notebook_is_compared_as_its_code():
 def test_a_variable_that_the_starter_names_is_not_dead():
     assert not features("answer = table[3] * 2\n")
     assert features("answer = table[3] * 2\n", asked={"answer"})
+
+
+def test_a_function_that_nothing_wants_is_dead():
+    padded = ORIGINAL + function("return sorted(xs)[n] * 3")
+    assert features(padded, asked={"double", "countWords"}) == features(ORIGINAL) != features(padded)
 
 
 def test_features_are_the_same_in_every_process():

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Generic, TypeVar
 
-from fairmark.classroom.similarity.fingerprint import COMMENTS, FORM, LAYOUT, LOGIC, NAMES, OUTLINE, WRONG
+from fairmark.classroom.similarity.fingerprint import COMMENTS, FORM, LAYOUT, LOGIC, NAMES, WRONG
 from fairmark.classroom.similarity.logic import label
 from fairmark.classroom.similarity.ranking import STRONG, Comparison, Match
 from fairmark.core.text import plural, shorten
@@ -109,9 +109,9 @@ class Evidence:
                 f"{plural(len(own[0]), 'statement')} of {one.id} and {alike[1]:,} of the {len(own[1]):,} of "
                 f"{other.id} are in both programs. Of those, {len(rare):,} are unusual in this class."
             )
-        if 2 * len(rare) < len(shared[OUTLINE]):
+        if 2 * len(rare) < len(shared[LOGIC]):
             yield (
-                f"They have {plural(len(shared[OUTLINE]), 'unusual step')} of calculation in common, "
+                f"They have {plural(len(shared[LOGIC]), 'unusual step')} of calculation in common, "
                 "however the loops, conditions and variables are written."
             )
         words = dict.fromkeys(re.findall(r"\w+", "\n".join(text)))
@@ -145,7 +145,7 @@ class Evidence:
         code, theirs = comparison.programs[index].code, comparison.programs[other].code
         # For each line: whether its match is rare, and where that is on the other side.
         marks: dict[int, tuple[bool, int]] = {}
-        for kind in (OUTLINE, LOGIC, COMMENTS, FORM):  # The later ones are the surer.
+        for kind in (LOGIC, COMMENTS, FORM):  # The later ones are the surer.
             rare = comparison.shared(kind, index, other)
             there: dict[int, list[int]] = defaultdict(list)
             for feature, start, _ in reversed(list(theirs.places(kind))):

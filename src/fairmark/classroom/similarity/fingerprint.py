@@ -5,7 +5,7 @@ import re
 import string
 import zlib
 from array import array
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 
@@ -19,8 +19,8 @@ from fairmark.submission.source import Source
 MAX_CHARACTERS = 300_000  # About 8,000 lines. Code past this is not compared.
 MAX_SPAN = 64  # Of a longer statement, only so many lines are marked.
 
-# The kinds of feature. `logic.py` explains the first two. Form is a statement as it is built, less its names.
-OUTLINE, LOGIC, FORM, NAMES, COMMENTS, LAYOUT, WRONG = KINDS = range(7)
+# The kinds of feature. `logic.py` explains the first. Form is a statement as it is built, less its names.
+LOGIC, FORM, NAMES, COMMENTS, LAYOUT, WRONG = KINDS = range(6)
 
 _WORD = re.compile(r"\w+")
 _WORD_BYTES = (string.ascii_letters + string.digits + "_").encode()
@@ -71,7 +71,7 @@ def wrong_answers(result: Result) -> dict[str, str]:
 def fingerprint(
     sources: Collection[Source], asked: Collection[str] = (), wrong: Mapping[str, str] | None = None
 ) -> Fingerprint:
-    """`asked` holds the starter's words: a top-level variable with such a name is not dead code."""
+    """`asked` holds the starter's words. A top-level variable or function of such a name is not dead."""
     texts, parts, statements, is_cut = _gather(sources)
     text, wrong = "\n".join(texts), wrong or {}
     features: list[list[int]] = [[] for _ in KINDS]
@@ -82,15 +82,13 @@ def fingerprint(
         spans[kind] += [span] * len(found)
 
     ends = []
-    uses = Counter(_WORD.findall(re.sub(r"#.*", "", text)))
-    for scope in read_scopes(statements, uses, asked):
+    for scope in read_scopes(statements, asked):
         for steps in _by_function(scope.steps):
             forms: dict[Step | None, int] = {}
             for step in steps:
                 with suppress(RecursionError):
                     forms[step] = form = form_of(step.node, scope)
                     add(FORM, (form, hash((form, forms.get(step.parent, 0)))), span := _span(step))
-                    add(OUTLINE, step.outline, span)
                     add(LOGIC, step.logic, span)
             add(FORM, [hash((sum(forms.values()), 0, 0))], 0)  # The function as a whole.
             ends.append(len(features[FORM]))

@@ -1,15 +1,14 @@
 """Describes what a program computes, by features that the usual rewritings do not change.
 
-A feature is the hash of one operation with those that feed it. A variable stands for the value last given to
-it, so its name does not matter, nor whether it is there at all. Each operation gives two features:
-
-- its outline reaches two levels down and ignores order. Most of these outlast a rewriting of any kind.
-- its logic reaches back to the parameters, and keeps order where order matters. It tells programs apart.
+A feature is the hash of one operation with the two levels of operations that feed it. A variable stands for
+the value last given to it, so its name does not matter, nor whether it is there at all. Operands have no
+order, and a test is the same as its opposite.
 
 Only integers and tuples of them go to `hash`, which therefore gives the same in every process.
 """
 
 import ast
+import math
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -27,33 +26,25 @@ def label(text: str) -> int:
 class Value(NamedTuple):
     operation: int
     near: int  # The operation with those of its operands.
-    logic: int
-    sequence: "Value | None" = None  # For a length, an index, a range of indexes or an enumeration: of what.
-    is_negated: bool = False
+    sequence: "Value | None" = None  # For a length, a range of indexes or an enumeration: of what.
 
 
 def leaf(number: int) -> Value:
-    return Value(number, number, number)
+    return Value(number, number)
 
 
-OWN, TEXT, PARAMETER, NOTHING, ZERO = *(leaf(label(each)) for each in ("own", "text", "in", "None")), leaf(0)
-EMPTY_LIST = leaf(label("List"))
+OWN, TEXT, PARAMETER, NOTHING, INDEX = (leaf(label(each)) for each in ("own", "text", "in", "None", "index"))
+ZERO = leaf(0)
 CONTAINERS = {label(name) for name in ("List", "Dict", "Set")}
 
 _ITEM, _PAIR, _LEN, _INDEXES, _PAIRS = map(label, ("item", "pair", "len", "indexes", "pairs"))
 _PURE = {"abs", "bool", "dict", "float", "int", "len", "list", "max", "min", "range", "set", "sorted", "str"}
 _PURE |= {"sum", "tuple", "enumerate", "zip", "round", "isinstance", "type", "repr", "any", "all"}
-_UNORDERED = {"Add", "Mult", "BitAnd", "BitOr", "Eq", "And", "Set"}
-# Each comparison as a plainer one: whether its sides change places, and whether it is true when that one is.
-_COMPARISONS: dict[type, tuple[str, bool, bool]] = {
-    ast.Lt: ("Lt", False, True),
-    ast.Gt: ("Lt", True, True),
-    ast.LtE: ("Lt", True, False),
-    ast.GtE: ("Lt", False, False),
-    ast.In: ("In", False, True),
-    ast.NotIn: ("In", False, False),
-    **dict.fromkeys((ast.Eq, ast.Is), ("Eq", False, True)),
-    **dict.fromkeys((ast.NotEq, ast.IsNot), ("Eq", False, False)),
+_PURE_METHODS = {*dir(str), *dir(math), "get", "keys", "values", "items", "copy"} - {*dir(object)}
+_COMPARISONS: dict[type, str] = {
+    **dict.fromkeys((ast.Lt, ast.LtE, ast.Gt, ast.GtE), "Lt"),
+    **dict.fromkeys((ast.Eq, ast.NotEq, ast.Is, ast.IsNot), "Eq"),
+    **dict.fromkeys((ast.In, ast.NotIn), "In"),
 }
 
 
@@ -65,12 +56,11 @@ class Placed(NamedTuple):
 class Step:
     """A simple statement, or the heading of a block."""
 
-    __slots__ = ("home", "is_live", "logic", "node", "outline", "parent", "reads")
+    __slots__ = ("home", "is_live", "logic", "node", "parent", "reads")
 
     def __init__(self, node: ast.stmt, home: Placed, parent: "Step | None") -> None:
         self.node, self.parent = node, parent
         self.home = home  # The function or top-level statement that it is written in.
-        self.outline: list[int] = []
         self.logic: list[int] = []
         self.reads: list[str] = []
         self.is_live = False
@@ -86,15 +76,12 @@ class Expressions:
         self.values: dict[str, Value] = {}
         self.writers: dict[str, list[Step]] = {}
         self.effects: list[Step] = []  # Steps that matter whether or not a variable is read.
-        self.context = ZERO  # The innermost condition or loop.
+        self.context = 0  # The innermost condition or loop.
 
-    def act(self, what: str, *operands: Value) -> Value:
-        """Note something that is done, with the condition or loop that it is done in."""
-        near = hash((label(what), *(each.near for each in operands)))
-        logic = hash((label(what), *(each.logic for each in operands)))
-        self.step.outline.append(hash((near, self.context.operation)))
-        self.step.logic.append(hash((logic, self.context.logic)))
-        return Value(hash((label(what), operands[0].operation)), near, logic)
+    def act(self, what: str, *operands: Value) -> int:
+        """Note something that is done, with the context that it is done in. Gives it as a context."""
+        self.step.logic.append(hash((label(what), self.context, *(each.near for each in operands))))
+        return hash((label(what), operands[0].operation))
 
     def combine(self, kind: str, operands: Sequence[Value], name: int = 0) -> Value:
         operation = near = far = label(kind) + name
@@ -103,11 +90,8 @@ class Expressions:
         for operand in operands:
             near += operand.operation
             far += operand.near
-        parts = [operand.logic for operand in operands]
-        logic = hash((operation, *(sorted(parts) if kind in _UNORDERED else parts)))
-        self.step.outline.append(hash((operation, far)))
-        self.step.logic.append(logic)
-        return Value(operation, hash((operation, near)), logic)
+        self.step.logic.append(hash((operation, far)))
+        return Value(operation, hash((operation, near)))
 
     def value(self, node: ast.AST | None) -> Value:
         match node:
@@ -126,8 +110,10 @@ class Expressions:
                 return self.combine("Format", list(map(self.value, getattr(right, "elts", [right]))))
             case ast.BinOp(left, operator, right):
                 return self.combine(type(operator).__name__, [self.value(left), self.value(right)])
-            case ast.Compare(ops=[_]) | ast.BoolOp() | ast.UnaryOp(ast.Not()):
-                return signed(*self.condition(node))
+            case ast.Compare(ops=[comparison, *_]):
+                return self.combine(_COMPARISONS[type(comparison)], self.operands(node))
+            case ast.UnaryOp(ast.Not(), test):
+                return self.value(test)
             case ast.JoinedStr(parts):
                 fields = [self.value(part.value) for part in parts if isinstance(part, ast.FormattedValue)]
                 return self.combine("Format", fields) if fields else TEXT
@@ -148,35 +134,17 @@ class Expressions:
         return self.combine(kind, self.operands(node))
 
     def part(self, whole: Value, key: Value) -> Value:
-        if key.operation == _ITEM and key.sequence and key.sequence.logic == whole.logic:
+        if key == INDEX:
             return item_of(whole)
         if whole.operation == _PAIR and whole.sequence:
-            return index_into(whole.sequence) if key == ZERO else item_of(whole.sequence)
+            return INDEX if key == ZERO else item_of(whole.sequence)
         return self.combine("Subscript", [whole, key])
 
     def operands(self, node: ast.AST) -> list[Value]:
         return [self.value(part) for part in ast.iter_child_nodes(node) if isinstance(part, ast.expr)]
 
-    def condition(self, node: ast.expr) -> tuple[Value, bool]:
-        """A test in its plainest form, and whether the test is true when that form is."""
-        match node:
-            case ast.UnaryOp(ast.Not(), inner):
-                value, is_true = self.condition(inner)
-                return value, not is_true
-            case ast.Compare(left, [operator], [right]):
-                kind, is_mirrored, is_true = _COMPARISONS[type(operator)]
-                sides = [self.value(left), self.value(right)]
-                return self.combine(kind, sides[::-1] if is_mirrored else sides), is_true
-            case ast.BoolOp(operator, parts):  # `a or b` is `not (not a and not b)`.
-                is_and = isinstance(operator, ast.And)
-                terms = [signed(value, is_true == is_and) for value, is_true in map(self.condition, parts)]
-                return self.combine("And", terms), is_and
-        value = self.value(node)
-        return signed(value, not value.is_negated), not value.is_negated
-
     def call(self, node: ast.Call) -> Value:
-        keywords = sorted(node.keywords, key=lambda keyword: keyword.arg or "")
-        operands = list(map(self.value, [*node.args, *(keyword.value for keyword in keywords)]))
+        operands = list(map(self.value, [*node.args, *(keyword.value for keyword in node.keywords)]))
         match node.func:
             case ast.Attribute(ast.Constant(str()), "format"):
                 return self.combine("Format", operands)
@@ -184,7 +152,8 @@ class Expressions:
                 name = self.member(attribute)
                 is_module = isinstance(owner, ast.Name) and owner.id in self.modules  # `math.log` is `log`.
                 operands += [] if is_module else [self.value(owner)]
-                self.change(owner)
+                if attribute not in _PURE_METHODS:
+                    self.change(owner)
             case ast.Name(function) if function in _PURE and function not in self.values:
                 return self.builtin(function, operands)
             case ast.Name(function):
@@ -226,24 +195,21 @@ class Expressions:
         self.context = self.act("loop", whole)
         self.bind(target, item, is_new=True)
 
-    def enter_branch(self, test: Value, is_true: bool) -> None:
-        self.context = signed(test, is_true)
-
     def comprehension(self, node: ast.ListComp | ast.GeneratorExp | ast.SetComp | ast.DictComp) -> Value:
         """It has the features of the loop that fills the same container."""
         with self.inner_scope():
             for clause in node.generators:
                 self.enter_loop(clause.target, self.value(clause.iter))
-                for test, is_true in map(self.condition, clause.ifs):
-                    self.enter_branch(self.act("if", test), is_true)
+                for test in clause.ifs:
+                    self.context = self.act("if", self.value(test))
             if isinstance(node, ast.DictComp):
                 made = leaf(label("Dict"))
                 self.act(
                     "set", self.combine("Subscript", [made, self.value(node.key)]), self.value(node.value)
                 )
             else:
-                is_set = isinstance(node, ast.SetComp)
-                made, method = (leaf(label("Set")), "add") if is_set else (EMPTY_LIST, "append")
+                kind, method = ("Set", "add") if isinstance(node, ast.SetComp) else ("List", "append")
+                made = leaf(label(kind))
                 self.act("do", self.combine("Call", [self.value(node.elt), made], label(method)))
         return made
 
@@ -257,13 +223,16 @@ class Expressions:
     def take_parameters(self, arguments: ast.arguments, given: Sequence[Value] = ()) -> None:
         every = (*arguments.posonlyargs, *arguments.args, arguments.vararg, *arguments.kwonlyargs)
         for number, each in enumerate(filter(None, (*every, arguments.kwarg))):
-            own = PARAMETER._replace(logic=PARAMETER.logic + number)
-            self.values[each.arg] = given[number] if number < len(given) else own
+            self.values[each.arg] = given[number] if number < len(given) else PARAMETER
             self.writers.setdefault(each.arg, [])
 
     def bind(self, target: ast.expr, value: Value, is_new: bool = False) -> None:
         if isinstance(target, ast.Name):
-            if target.id in self.values and not is_new and value.operation not in (_ITEM, _PAIR):
+            if (
+                target.id in self.values
+                and not is_new
+                and value.operation not in (_ITEM, _PAIR, INDEX.operation)
+            ):
                 self.act("update", value)
             self.values[target.id] = value
             self.writers.setdefault(target.id, []).append(self.step)
@@ -289,26 +258,18 @@ class Expressions:
 
 
 def value_of(constant: object) -> Value:
-    if isinstance(constant, str):  # A message is easily reworded, but a key or a column's name is not.
-        return TEXT._replace(logic=label(constant)) if len(constant) < 30 and " " not in constant else TEXT
+    if isinstance(constant, str):  # A message is easily reworded.
+        return TEXT
     return leaf(hash(constant) if type(constant) in (int, float) else label(repr(constant)[:200]))
 
 
-def signed(test: Value, is_true: bool) -> Value:
-    return test if is_true else test._replace(logic=~test.logic, is_negated=not test.is_negated)
-
-
 def _about(operation: int, whole: Value) -> Value:
-    return Value(operation, hash((operation, whole.operation)), hash((operation, whole.logic)), whole)
+    return Value(operation, hash((operation, whole.operation)), whole)
 
 
 def item_of(whole: Value) -> Value:
-    if whole.operation == _INDEXES and whole.sequence:
-        return index_into(whole.sequence)
+    if whole.operation == _INDEXES:
+        return INDEX
     if whole.operation == _PAIRS and whole.sequence:
         return _about(_PAIR, whole.sequence)
-    return Value(_ITEM, hash((_ITEM, whole.operation)), hash((_ITEM, whole.logic)))
-
-
-def index_into(whole: Value) -> Value:
-    return Value(_ITEM, hash((_ITEM, _LEN)), hash((_ITEM, _LEN, whole.logic)), whole)
+    return Value(_ITEM, hash((_ITEM, whole.operation)))

@@ -15,7 +15,7 @@ WEAKEST = 0.05  # Below this, a pair is not listed at all.
 # Evidence is counted in units of rarity. The constants were set with `benchmarks/copies`.
 COMMON = 1 / 3  # What this share of the class has is no evidence.
 MAX_RARITY = 3.5
-WEIGHTS = (1.1, 0.25, 0.6, 1.5, 1, 0.5)  # For each kind of feature but wrong behaviour.
+WEIGHTS = (1.3, 0.55, 1.3, 0.8, 0.4)  # For each kind of feature but wrong behaviour.
 BAR, BAR_PER_FUNCTION = 60, 1  # The evidence that gives a score of one half.
 BAR_GROWTH = 10  # More is asked in a class of over a hundred, which has more pairs for chance to work on.
 BAR_IF_FEW = 1.5  # And in a class of a few, which cannot show what is usual.
@@ -191,7 +191,7 @@ class Comparison:
 
 def _evidence(shared: float, whole: float) -> float:
     """Strangers have much of their code in common, above all in short programs. So a part counts little."""
-    return shared * math.pow(shared / whole, 3.5 + 70 / (shared + 10))
+    return shared * math.pow(shared / whole, 2.75 + 55 / (shared + 10))
 
 
 def _samples(features: list[int]) -> list[tuple[int, ...]]:

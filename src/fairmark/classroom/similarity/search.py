@@ -159,8 +159,9 @@ class _Search:
             if not (submission := hand_in.read()):
                 return None
             result = None if hand_in.term else self.folder.result(hand_in.student.stem)
-            sources = self.grader.package(submission).names
-            return fingerprint(sources, asked, wrong_answers(result) if result else {})
+            package = self.grader.package(submission)
+            spellings = {spelling for _, spelling in package.spellings.values()}
+            return fingerprint(package.names, asked | spellings, wrong_answers(result) if result else {})
 
         path, known = self.folder.state / "fingerprints.msgpack", {}
         try:

@@ -30,9 +30,8 @@ MAX_GUARDS = 30  # In one block. Each is a level of recursion.
 class Globals:
     """What every function of a program can see."""
 
-    def __init__(self, statements: Sequence[Placed], uses: Counter[str], asked: Collection[str]) -> None:
+    def __init__(self, statements: Sequence[Placed]) -> None:
         self.known, self.modules, self.members = dict(_BUILTINS), set[str](), set[str]()
-        self.helpers: dict[str, Placed] = {}  # Those that are named once more, and have not been read.
         for each in statements:
             match each.node:
                 case ast.Import(names) | ast.ImportFrom(names=names):
@@ -43,8 +42,6 @@ class Globals:
                     self.known[name] = value_of(constant)
                 case ast.ClassDef() as node:
                     self.members |= _members(node)
-                case ast.FunctionDef(name) if uses[name] == 2 and name not in asked:
-                    self.helpers[name] = each
 
 
 class Scope(Expressions):
@@ -54,7 +51,7 @@ class Scope(Expressions):
 
     def __init__(self, shared: Globals, helpers: dict[str, Placed]) -> None:
         super().__init__(shared.known, shared.modules, shared.members)
-        self.helpers = helpers
+        self.helpers = helpers  # Functions that are named in one place, and have not been read yet.
         self.steps: list[Step] = []
         self.followed: set[ast.stmt] = set()
         self.skipped: set[ast.stmt] = set()
@@ -93,10 +90,9 @@ class Scope(Expressions):
         self.context = context
 
     def branches(self, test: ast.expr, yes: list[ast.stmt], no: list[ast.stmt], guards: int) -> None:
-        step, (value, is_true) = self.step, self.condition(test)
-        value = self.act("if", value)
-        for side, body in ((True, yes if is_true else no), (False, no if is_true else yes)):
-            self.enter_branch(value, side)
+        step, self.context = self.step, self.act("if", self.value(test))
+        # The order decides which value a variable has afterwards, and must not follow the test's wording.
+        for body in sorted((yes, no), key=lambda body: [type(node).__name__ for node in body]):
             self.block(body, step, guards)
 
     def statement(self, node: ast.stmt, step: Step) -> None:
@@ -158,8 +154,7 @@ class Scope(Expressions):
                     self.skipped.add(counts[0])
                     self.enter_loop(counter, self.builtin("range", [self.value(counter), self.value(end)]))
                     return
-        test, is_true = self.condition(node.test)
-        self.enter_branch(self.act("while", test), is_true)
+        self.context = self.act("while", self.value(node.test))
 
     def follow(self, function: str, arguments: list[Value]) -> Value | None:
         """A helper that has one caller is read there, so that splitting a function changes little."""
@@ -182,17 +177,19 @@ def _reachable(body: Sequence[ast.stmt]) -> Iterator[ast.stmt]:
     for node in body:
         match node:
             case ast.If(test, yes, no) if _is_fixed(test):
-                # Unless it is a literal, both branches are kept, less a `raise` that cannot be meant to run.
-                is_false = isinstance(test, ast.Constant) and not test.value
-                inside = _reachable(no if is_false else yes + no)
+                # If its value is not plain, both branches stay, less a `raise` that cannot be meant.
+                truth = _truth(test)
+                inside = _reachable(yes + no if truth is None else yes if truth else no)
                 yield from (each for each in inside if not isinstance(each, ast.Raise))
             case ast.Try(tried, [ast.ExceptHandler(body=[ast.Raise(None)])], [], []):
                 yield from _reachable(tried)
             case ast.Assert(test) if _is_fixed(test):
                 pass
-            case ast.While(ast.Constant(truth), orelse=[]) if not truth:
+            case ast.While(test, orelse=[]) if _truth(test) is False:
                 pass
-            case ast.Expr(ast.Constant()):
+            case ast.Expr(ast.Constant()) | ast.Delete([ast.Name()]):
+                pass
+            case ast.Assign([ast.Name(target)], ast.Name(source)) if target == source:
                 pass
             case _ if not isinstance(node, _IGNORED):
                 yield node
@@ -212,6 +209,21 @@ def _is_fixed(test: ast.expr) -> bool:
     )
 
 
+def _truth(test: ast.expr) -> bool | None:
+    match test:
+        case ast.Constant(value):
+            return bool(value)
+        case ast.Compare(ast.Constant(int(left)), [operator], [ast.Constant(int(right))]):
+            truths = {
+                ast.Eq: left == right,
+                ast.NotEq: left != right,
+                ast.Lt: left < right,
+                ast.Gt: left > right,
+            }
+            return truths.get(type(operator))
+    return None
+
+
 def _counts(node: ast.stmt, name: str) -> bool:
     match node:
         case ast.AugAssign(ast.Name(target), ast.Add(), ast.Constant(1)):
@@ -221,12 +233,9 @@ def _counts(node: ast.stmt, name: str) -> bool:
     return False
 
 
-def read_scopes(statements: Sequence[Placed], uses: Counter[str], asked: Collection[str]) -> list[Scope]:
-    """One scope for each function or method, and a last for the rest.
-
-    `uses` counts the words of the program. `asked` holds those of the starter, which a check may read.
-    """
-    shared = Globals(statements, uses, asked)
+def read_scopes(statements: Sequence[Placed], asked: Collection[str]) -> list[Scope]:
+    """One scope for each function or method, and a last for the rest. Checks may use the names in `asked`."""
+    shared = Globals(statements)
     rest, functions = Scope(shared, {}), []
     for statement, offset in statements:
         is_class, outer = isinstance(statement, ast.ClassDef), rest.values
@@ -237,27 +246,25 @@ def read_scopes(statements: Sequence[Placed], uses: Counter[str], asked: Collect
             else:
                 _read(rest, Placed(node, offset))
         rest.values = outer
-    scopes, followed = [], set[ast.stmt]()
-    for function in _callers_first(functions, shared.helpers):
-        if function.node not in followed:
-            scopes.append(scope := Scope(shared, shared.helpers))
-            if shared.helpers.get(name := getattr(function.node, "name", "")) == function:
-                del shared.helpers[name]
+
+    uses = Counter(part.id for each in functions for part in ast.walk(each.node) if type(part) is ast.Name)
+    outside = {name for step in rest.steps for name in step.reads}
+    defined = {each.node.name: each for each in statements if isinstance(each.node, ast.FunctionDef)}
+    own = {name: each for name, each in defined.items() if name not in asked and name not in outside}
+    helpers = {name: each for name, each in own.items() if uses[name] == 1}
+    # Where the starter says which functions are wanted, any other that nothing calls is dead code.
+    has_wanted = any(name in asked for name in defined)
+    done = {each.node for name, each in own.items() if has_wanted and not uses[name]}
+    names, scopes = {each: name for name, each in helpers.items()}, []
+    for function in sorted(functions, key=names.__contains__):  # Callers come before their helpers.
+        if function.node not in done:
+            helpers.pop(names.get(function, ""), None)
+            scopes.append(scope := Scope(shared, helpers))
             _read(scope, function)
             scope.mark_live()
-            followed |= scope.followed
+            done |= scope.followed
     rest.mark_live({*asked, *(name for scope in scopes for step in scope.steps for name in step.reads)})
     return [*scopes, rest]
-
-
-def _callers_first(functions: list[Placed], helpers: dict[str, Placed]) -> list[Placed]:
-    called = {
-        part.func.id
-        for each in (functions if helpers else ())
-        for part in ast.walk(each.node)
-        if isinstance(part, ast.Call) and isinstance(part.func, ast.Name) and part.func.id in helpers
-    }
-    return sorted(functions, key=lambda each: getattr(each.node, "name", "") in called)
 
 
 def _read(scope: Scope, statement: Placed) -> None:
