@@ -12,6 +12,7 @@ from random import Random
 
 from benchmarks.copies.classes import Pair, Planted, missed, plant, read_programs
 from benchmarks.copies.disguises import FIRST, Disguise
+from benchmarks.copies.held_out import held_out
 from benchmarks.copies.rewrites import REWRITES
 from benchmarks.measure import table
 from benchmarks.workloads import write
@@ -52,25 +53,29 @@ def measure(title: str, disguises: dict[str, Disguise], python: Path, args: argp
     by_disguise: dict[str, Counter[str]] = defaultdict(Counter)
     totals: dict[str, Counter[int]] = defaultdict(Counter)
     for folder in args.folders:
-        texts, shown = read_programs(folder), 0
+        texts, shown = read_programs(folder), Counter[str]()
         if len(texts) < args.copies * len(disguises):
             raise SystemExit(f"{folder} has {len(texts)} distinct scripts, too few for so many --copies.")
         misses: dict[str, Counter[int]] = defaultdict(Counter)
         for seed in range(args.classes):
             planted = plant(texts, disguises, args.size, args.copies, Random(seed))
             found = scores(planted, python)
-            shown += sum(found["fairmark"].get(pair, 0) >= STRONG for pair in planted.copies)
+            strong = [pair for pair, score in found["fairmark"].items() if score >= STRONG]
+            shown["copies"] += sum(pair in planted.copies for pair in strong)
+            shown["others"] += sum(planted.originals.keys().isdisjoint(pair) for pair in strong)
             for tool, ranking in found.items():
                 misses[tool].update({false: len(missed(ranking, planted, false)) for false in FALSE_PAIRS})
                 by_disguise[tool].update(missed(ranking, planted, BY_DISGUISE))
         for tool, counts in misses.items():
             totals[tool].update(counts)
-        rows.append([folder, copies * len(disguises), *map(_cell, misses.values()), shown])
-    rows.append(
-        ["All", sum(row[1] for row in rows), *map(_cell, totals.values()), sum(row[-1] for row in rows)]
-    )
+        rows.append(
+            [folder, copies * len(disguises), *map(_cell, misses.values()), shown["copies"], shown["others"]]
+        )
+    planted_in_all, *clustered = (sum(row[column] for row in rows) for column in (1, -2, -1))
+    rows.append(["All", planted_in_all, *map(_cell, totals.values()), *clustered])
     tools, false = " | ".join(totals), " / ".join(map(str, FALSE_PAIRS))
-    table(f"{title}: missed at {false} false pairs | Copies | {tools} | Scored {STRONG} or more", rows)
+    clusters = f"Copies scored {STRONG} or more | Other pairs scored so"
+    table(f"{title}: missed at {false} false pairs | Copies | {tools} | {clusters}", rows)
     table(
         f"Missed of {copies * len(args.folders)}, at {BY_DISGUISE} false pairs | {tools}",
         ([name, *(counts[name] for counts in by_disguise.values())] for name in disguises),
@@ -86,13 +91,16 @@ def main() -> None:
     parser.add_argument("folders", nargs="+", type=Path, help="each holds independent scripts for one task")
     parser.add_argument("--size", type=int, default=100, help="independent programs in a class")
     parser.add_argument("--copies", type=int, default=4, help="copies in a class, under each disguise")
-    parser.add_argument("--classes", type=int, default=3, help="classes drawn from each folder")
+    parser.add_argument("--classes", type=int, default=2, help="classes drawn from each folder")
     parser.add_argument("--peers", type=Path, help="a Python that has peers.txt (default: one is installed)")
+    parser.add_argument("--only", choices=("tuned", "held-out"), help="one set of disguises")
     args = parser.parse_args()
     python = args.peers or install(HERE.parent.parent / ".tox" / "copy-peers")
     warnings.simplefilter("ignore")  # Python warns of what it finds in the programs.
-    measure("First disguises", FIRST, python, args)
-    measure("Rewrites", REWRITES, python, args)
+    if args.only != "held-out":
+        measure("Tuned on", FIRST | REWRITES, python, args)
+    if args.only != "tuned":
+        measure("Held out", held_out(python), python, args)
 
 
 main()

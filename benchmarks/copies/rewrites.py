@@ -31,7 +31,7 @@ _MIRRORED = {
 }
 
 
-def _rewriting(rewrite: Rewrite) -> Disguise:
+def rewriting(rewrite: Rewrite) -> Disguise:
     def disguise(text: str, rng: Random) -> str:
         tree, names = ast.parse(text), fresh_names(text, rng)
         for body in reversed(list(blocks(tree))):  # The innermost first.
@@ -41,11 +41,11 @@ def _rewriting(rewrite: Rewrite) -> Disguise:
     return disguise
 
 
-def _code(text: str) -> list[ast.stmt]:
+def code(text: str) -> list[ast.stmt]:
     return ast.parse(text).body
 
 
-@_rewriting
+@rewriting
 def temporaries(node: ast.stmt, names: Names, rng: Random) -> list[ast.stmt] | None:
     """Half of the conditions, results and first arguments get a variable of their own."""
     field = {ast.If: "test", ast.For: "iter", ast.Return: "value"}.get(type(node))
@@ -62,7 +62,7 @@ def temporaries(node: ast.stmt, names: Names, rng: Random) -> list[ast.stmt] | N
     return [ast.Assign([ast.Name(name)], value), node]
 
 
-@_rewriting
+@rewriting
 def conditions(node: ast.stmt, names: Names, rng: Random) -> None:
     """Comparisons are mirrored, and the branches of an `if` change places."""
     if isinstance(node, ast.If | ast.While):
@@ -74,36 +74,36 @@ def conditions(node: ast.stmt, names: Names, rng: Random) -> None:
         node.test, node.body, node.orelse = ast.UnaryOp(ast.Not(), node.test), node.orelse, node.body
 
 
-@_rewriting
+@rewriting
 def loops(node: ast.stmt, names: Names, rng: Random) -> list[ast.stmt] | None:
     """`for` becomes `while`, a comprehension becomes a loop, and `+=` is written out."""
     name, index = next(names), next(names)
     match node:
         case ast.For(target, over, body, orelse):
-            *before, loop = _code(
+            *before, loop = code(
                 f"{name} = list({ast.unparse(over)})\n{index} = 0\nwhile {index} < len({name}):\n"
                 f"    {ast.unparse(target)} = {name}[{index}]\n    {index} += 1"
             )
             loop.body, loop.orelse = loop.body + body, orelse
             return [*before, loop]
         case ast.Assign(value=ast.ListComp(element, [clause])) | ast.Return(ast.ListComp(element, [clause])):
-            add = _code(f"{name}.append({ast.unparse(element)})")
+            add = code(f"{name}.append({ast.unparse(element)})")
             add = [ast.If(test, add, []) for test in clause.ifs[:1]] or add
             if len(clause.ifs) < 2:
                 node.value = ast.Name(name)
-                return [*_code(f"{name} = []"), ast.For(clause.target, clause.iter, add, []), node]
+                return [*code(f"{name} = []"), ast.For(clause.target, clause.iter, add, []), node]
         case ast.AugAssign(target, operation, value):
             return [ast.Assign([target], ast.BinOp(target, operation, value))]
     return None
 
 
-@_rewriting
+@rewriting
 def idle_code(node: ast.stmt, names: Names, rng: Random) -> list[ast.stmt] | None:
     """A third of the statements get code that does nothing, but not so that a reader of the tree can tell."""
     if isinstance(node, ast.FunctionDef | ast.ClassDef | ast.Import | ast.ImportFrom) or rng.random() > 1 / 3:
         return None
     word, number = rng.choice(WORDS), rng.randrange(20, 99)
-    *before, last = _code(
+    *before, last = code(
         rng.choice(
             [
                 "print(end='')\npass",
@@ -120,7 +120,7 @@ def idle_code(node: ast.stmt, names: Names, rng: Random) -> list[ast.stmt] | Non
     return [last]
 
 
-@_rewriting
+@rewriting
 def helpers(node: ast.stmt, names: Names, rng: Random) -> list[ast.stmt] | None:
     """The second half of each function moves to a new one."""
     if not isinstance(node, ast.FunctionDef) or node.col_offset or len(node.body) < 2:
@@ -133,8 +133,8 @@ def helpers(node: ast.stmt, names: Names, rng: Random) -> list[ast.stmt] | None:
     bound |= {part.id for part in parts if isinstance(part.ctx, ast.Store)}
     used = {part.id for line in moved for part in ast.walk(line) if isinstance(part, ast.Name)}
     call = f"{next(names)}({', '.join(sorted(bound & used))})"
-    [helper] = _code(f"def {call}: pass")
-    helper.body, node.body = moved, [*kept, *_code(f"return {call}")]
+    [helper] = code(f"def {call}: pass")
+    helper.body, node.body = moved, [*kept, *code(f"return {call}")]
     return [helper, node]
 
 
