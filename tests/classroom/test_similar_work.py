@@ -32,7 +32,9 @@ def canvas(folder, texts):
 
 
 def grade(submissions, out, assignment=ASSIGNMENT, **options):
-    return grade_class(assignment, submissions, out, Options(confine=None, repairs=False, jobs=1, **options))
+    return grade_class(
+        assignment, submissions, out, Options(confine=None, repairs=False, jobs=1, say=print, **options)
+    )
 
 
 def pairs(out):
@@ -142,7 +144,7 @@ def test_a_failed_search_costs_only_itself(out, tmp_path, monkeypatch, capsys):
     with monkeypatch.context() as patch:
         patch.setattr(search.Comparison, "rank", lambda self: 1 / 0)
         assert grade(canvas(tmp_path, CLASS), out).exit_status == 0
-    assert "failed, and the grades stand" in capsys.readouterr().err
+    assert "failed, and the grades stand" in capsys.readouterr().out
     assert column(out, "score") == scores
     assert "similar.html" not in read(out / "report.html")
     grade(canvas(tmp_path, CLASS), out)
@@ -152,15 +154,15 @@ def test_a_failed_search_costs_only_itself(out, tmp_path, monkeypatch, capsys):
 def test_earlier_terms_are_compared_and_remembered(fairmark, out, tmp_path, reads, capsys):
     term, download = hand_in(tmp_path / "spring", {"old": ORIGINAL, "other": STUB}), canvas(tmp_path, CLASS)
     command = ("grade", "toy", download, "--course", TOY, "--out", out, "--no-repairs", "--earlier")
-    assert "3 programs in 1 cluster" in fairmark(*command, term).stderr
+    assert "3 programs in 1 cluster" in fairmark(*command, term).stdout
     assert [IDS["first"], "spring/old"] in pairs(out)
     grade(download, out)
     assert (len(pairs(out)), reads) == (3, [])
 
     shutil.rmtree(term)
     grade(download, out)
-    assert "spring was not compared" in capsys.readouterr().err
-    assert "spring" not in fairmark(*command, "none").stderr
+    assert "spring was not compared" in capsys.readouterr().out
+    assert "spring" not in fairmark(*command, "none").stdout
     assert pairs(out) == [PAIR]
     for path, cause in ((download, "this class's work"), (tmp_path, "holds this class"), (term, "spring")):
         with pytest.raises(FairmarkError, match=cause):
@@ -187,10 +189,16 @@ ANSWER = (
 )
 
 
-def test_a_class_of_identical_notebooks_is_remarked(tmp_path, capsys):
+@pytest.mark.parametrize(
+    "answer",
+    [f"# By NAME\n{ANSWER}", ANSWER.partition("v7 = ")[0] + "total = sum(v6)"],
+    ids=["long", "short"],
+)
+def test_a_class_of_identical_notebooks_is_remarked(tmp_path, capsys, answer):
     assignment = write_assignment(tmp_path / "course", LAB, CHECK)
-    work = {f"n{n}/lab.ipynb": notebook(edited(cells_of(LAB), work=f"# {n}\n{ANSWER}")) for n in range(14)}
+    cells = (edited(cells_of(LAB), work=answer.replace("NAME", "x" * n)) for n in range(14))
+    work = {f"n{n}/lab.ipynb": notebook(each) for n, each in enumerate(cells)}
     grade(as_zip(tmp_path, work), tmp_path / "out", assignment)
     assert set(column(tmp_path / "out", "score").values()) == {"1"}
-    assert "Similar work: 14 " in capsys.readouterr().err
+    assert "Similar work: 14 " in capsys.readouterr().out
     assert all(f"<bdi>n{n}</bdi>" in read(tmp_path / "out/similar.html") for n in range(14))

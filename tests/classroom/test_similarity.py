@@ -8,7 +8,7 @@ import pytest
 from support.copies import DISGUISED, ORIGINAL, code_of, honest, scores, suspects
 from support.notebooks import notebook
 
-from fairmark.classroom.similarity.fingerprint import FORM, LOGIC, wrong_answers
+from fairmark.classroom.similarity.fingerprint import COMMENTS, FORM, LOGIC, wrong_answers
 from fairmark.core.result import CheckResult, Result
 
 
@@ -76,6 +76,11 @@ def test_a_notebook_is_compared_as_its_code():
 def test_a_variable_that_the_starter_names_is_not_dead():
     assert not features("answer = table[3] * 2\n")
     assert features("answer = table[3] * 2\n", asked={"answer"})
+
+
+def test_a_hash_in_a_string_is_no_comment():
+    assert features("print('#fff', \"it's\")  # it's white\n", COMMENTS) == features("# it's white", COMMENTS)
+    assert not features("print('#fff')", COMMENTS)
 
 
 def test_a_function_that_nothing_wants_is_dead():

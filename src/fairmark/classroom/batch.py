@@ -39,6 +39,7 @@ class Options:
     similar: bool = True
     earlier: list[Path] | None = None  # Other terms' downloads. With None, the folder's stand.
     show: Callable[[Summary], None] = lambda summary: None  # Called as soon as the grades are written.
+    say: Callable[[str], None] = lambda line: None  # Called with each line on similar work.
     late: Callable[[LatePolicy | None], LatePolicy | None] = lambda previous: previous
 
 
@@ -142,7 +143,7 @@ def _grade_class(
         # Dask's threads must not be there for a fork.
         jobs = (options.jobs or available_cores()) if options.cluster is None else 1
         for line in find_similar(folder, summary, grader, terms, jobs):
-            progress.say(line)
+            options.say(line)
     elif not folder.findings(summary.roster):
         folder.forget_findings()
     if options.repairs and (waiting := unsearched(run)):

@@ -7,6 +7,7 @@ from fairmark.classroom.batch import Options, grade_class
 from fairmark.cli.arguments import parse_count, parse_seed
 from fairmark.core.course import find_course
 from fairmark.core.errors import FairmarkError
+from fairmark.core.text import printable
 from fairmark.gradebook import late
 from fairmark.views.summary import describe
 
@@ -65,6 +66,7 @@ def run(args: argparse.Namespace) -> int:
         similar=not args.no_similar,
         earlier=args.earlier and [Path(path) for path in args.earlier if path != "none"],
         show=lambda summary: print(describe(summary, args.out), flush=True),
+        say=lambda line: print(printable(line), flush=True),
         late=lambda previous: late.policy_from(args, previous),
     )
     return grade_class(assignment, args.submissions, args.out, options).exit_status

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Generic, TypeVar
 
-from fairmark.classroom.similarity.fingerprint import COMMENTS, FORM, LAYOUT, LOGIC, NAMES, WRONG
+from fairmark.classroom.similarity.fingerprint import COMMENTS, FORM, LAYOUT, LOGIC, NAMES, WRONG, comment_in
 from fairmark.classroom.similarity.logic import label
 from fairmark.classroom.similarity.ranking import STRONG, Comparison, Match
 from fairmark.core.text import plural, shorten
@@ -14,7 +14,8 @@ from fairmark.views.similar import Author, Cluster, Line, Pair
 
 MAX_SHOWN = 100  # Pairs side by side. The others are only listed.
 WEAKER, MAX_WEAKER = 0.3, 10
-MIN_SAME = 3
+MIN_SAME = 3  # Teams with the same code, for it to be remarked on though it is not rare.
+TRIVIAL, TRIVIAL_PER_FUNCTION = 8, 3  # With fewer features of form, not even the same text is.
 MAX_LINES, CONTEXT = 1500, 3
 FOLD_FROM = 300  # In a listing of more lines, long stretches with no match are left out.
 
@@ -79,12 +80,18 @@ class Evidence:
     def same_code(self, clusters: Sequence[Cluster]) -> list[list[Author]]:
         """Those who have the same program, where the rest of the class cannot show that it is rare."""
         named, programs = {author for each in clusters for author in each.authors}, self.comparison.programs
-        rings = (
-            [self.authors[index] for index in ring]
-            for ring in self.comparison.rings
-            if len({programs[index].team for index in ring if not programs[index].is_earlier}) >= MIN_SAME
-        )
-        return sorted((ring for ring in rings if named.isdisjoint(ring)), key=len, reverse=True)
+        texts = defaultdict(list)
+        for index, (code, _, _) in enumerate(programs):
+            if len(self.comparison.own(index)) >= TRIVIAL + TRIVIAL_PER_FUNCTION * len(code.ends):
+                texts[code.listing].append(index)
+        sets = []
+        for alike in sorted([*self.comparison.rings, *texts.values()], key=len, reverse=True):
+            authors = [self.authors[index] for index in alike]
+            teams = {programs[index].team for index in alike if not programs[index].is_earlier}
+            if len(teams) >= MIN_SAME and named.isdisjoint(authors):
+                sets.append(authors)
+                named.update(authors)
+        return sets
 
     def pair(self, match: Match) -> Pair:
         sides = (match.first, match.second)
@@ -120,7 +127,7 @@ class Evidence:
         starts = {
             feature: start for feature, start, _ in code.places(COMMENTS) if feature in shared[COMMENTS]
         }
-        if comments := [text[start - 1].partition("#")[2].strip() for start in starts.values()]:
+        if comments := [comment_in(text[start - 1]) for start in starts.values()]:
             longest = shorten(max(comments, key=len), 150)
             yield f"Both have {plural(len(comments), 'unusual comment')}, such as “{longest}”."
         if len(shared[LAYOUT]) >= 5:

@@ -23,6 +23,7 @@ MAX_SPAN = 64  # Of a longer statement, only so many lines are marked.
 LOGIC, FORM, NAMES, COMMENTS, LAYOUT, WRONG = KINDS = range(6)
 
 _WORD = re.compile(r"\w+")
+_COMMENT = re.compile(r"""(?:[^#'"]++|'[^']*+'|"[^"]*+")*+#(.*)""")
 _WORD_BYTES = (string.ascii_letters + string.digits + "_").encode()
 
 
@@ -51,6 +52,10 @@ class Fingerprint(msgspec.Struct, array_like=True):
 
     def text(self) -> list[str]:
         return zlib.decompress(self.listing).decode().split("\n")
+
+
+def comment_in(line: str) -> str:
+    return found[1].strip() if (found := _COMMENT.match(line)) else ""
 
 
 def words_in(texts: Iterable[str]) -> set[str]:
@@ -93,11 +98,11 @@ def fingerprint(
             add(FORM, [hash((sum(forms.values()), 0, 0))], 0)  # The function as a whole.
             ends.append(len(features[FORM]))
         features[NAMES] += map(label, scope.writers)
-    listing = text.encode(errors="replace")
-    for number, line in enumerate(listing.split(b"\n") if b"#" in listing else (), 1):
+    for number, line in enumerate(text.split("\n"), 1):
         # Less its digits, or every `# In[7]:` of an exported notebook would be a comment of its own.
-        if words := line.partition(b"#")[2].translate(None, b"0123456789 \t"):
-            add(COMMENTS, [zlib.crc32(words)], number * MAX_SPAN)
+        if "#" in line and (words := re.sub(r"[\d\s]", "", comment_in(line))):
+            add(COMMENTS, [label(words)], number * MAX_SPAN)
+    listing = text.encode(errors="replace")
     features[LAYOUT] += map(zlib.crc32, dict.fromkeys(listing.translate(None, _WORD_BYTES).split(b"\n")))
     features[WRONG] += map(label, wrong.values())
     return Fingerprint(

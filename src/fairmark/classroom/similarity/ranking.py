@@ -76,12 +76,12 @@ class Comparison:
         leaders: dict[tuple[int, ...], int] = {}
         twins: dict[tuple[int, int], int] = {}
         for index, (code, team, _) in enumerate(self.programs):
-            own = self._own(index)
+            own = self.own(index)
             leader = teams.get(team, index)
             if leader == index and len(own) >= LONG + LONG_PER_FUNCTION * len(code.ends):
                 keys = _samples(sorted(own)) if overlap < 1 else [(sum(own),)]
                 for other in dict.fromkeys(leaders[key] for key in keys if key in leaders):
-                    theirs = self._own(other)
+                    theirs = self.own(other)
                     if len(own & theirs) >= overlap * max(len(own), len(theirs)):
                         leader = other
                         break
@@ -94,7 +94,8 @@ class Comparison:
                 rings[teams.setdefault(team, leader)].append(index)
         return list(rings.values())
 
-    def _own(self, index: int) -> set[int]:
+    def own(self, index: int) -> set[int]:
+        """The program's features of form, less the starter's."""
         return set(self.programs[index].code.of(FORM)) - self.given[FORM]
 
     def _count(self) -> tuple[list[Counter[int]], int]:
