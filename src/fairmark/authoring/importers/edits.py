@@ -48,12 +48,14 @@ class Edits:
 
 
 def shifted(code: str, margin: str) -> str:
-    """The code with this margin in place of its own. Lines within a string are left alone."""
+    """The code with this margin in place of its own. Lines within a string stay, unless it is a docstring."""
     lines = code.split("\n")
     old = indent_of(next((line for line in lines if line.strip() and not line.lstrip().startswith("#")), ""))
     whole = f"if 1:\n{code}" if old else f"\n{code}"
     source, quoted = Edits(whole), set[int]()
-    for node in ast.walk(ast.parse(whole)):
+    nodes = list(ast.walk(ast.parse(whole)))
+    docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
+    for node in (node for node in nodes if node not in docstrings):
         if isinstance(node, ast.Constant | ast.JoinedStr) and (end := node.end_lineno or 0) > node.lineno:
             is_one_piece = re.search(r"\"\"\"|'''|\\\n", source.text_of(node))
             quoted.update(range(node.lineno - 1, end - 1) if is_one_piece else ())
