@@ -43,7 +43,7 @@ def run(args: argparse.Namespace) -> int:
     sheet.write_bytes(demo.gradebook(assignment))
 
     is_new = not any((out / name).exists() for name in (MARKS, ROSTER))
-    summary = grade_class(assignment, submissions, out, OPTIONS)
+    summary = grade_class(assignment, submissions, out, replace(OPTIONS, similar=not is_new))
     if is_new:
         demo.enter_marks(out, summary.roster)
         summary = replace(grade_class(assignment, submissions, out, OPTIONS), graded=summary.graded, kept=0)
@@ -76,7 +76,7 @@ def _grade_practice(out: Path) -> Path:
     _empty(course)
     assignment = demo.write_practice_course(course.resolve())
     _hand_in(assignment, course / SUBMISSIONS)
-    grade_class(assignment, course / SUBMISSIONS, folder, OPTIONS)
+    grade_class(assignment, course / SUBMISSIONS, folder, replace(OPTIONS, similar=False))
     return folder
 
 
