@@ -144,7 +144,7 @@ def test_the_converter_cannot_read_the_grades(tmp_path):
 
 
 def test_a_near_miss_has_its_function_and_its_repair(shown):
-    page = shown({"lab.py": WRONG}, question=ADD)
+    page = shown({"homework/lab.py": WRONG}, question=ADD)
     assert [line["data-line"] for line in page.select(".listing > span")] == ["3", "4"]
     assert page.select_one(".document")["data-suspect"] == "0:4"
     assert page.select_one(".added").text.strip() == "+    return a + b"

@@ -77,7 +77,8 @@ def _entry(student, work):
 
 
 def _result(submission):
-    code = submission.files["lab.py"].decode()
+    source = min(name for name in submission.files if name.endswith("lab.py"))
+    code = submission.files[source].decode()
     added = CheckResult(id=ADD, title="It adds.", target="add", verdict="passed", score=6, max_score=6)
     if "a + b" not in code:
         added.verdict, added.score, added.message = "wrong", 0, "add(1, 1) was not 2."
@@ -95,7 +96,7 @@ def _result(submission):
         max_score=10,
         checks=[added, essay],
         held=["It looks labels up."] if "suspect" in code else [],
-        sources=["lab.py"],
+        sources=[source],
         provenance={"submission": submission.digest()},
     )
 

@@ -47,6 +47,7 @@ class Document:
     name: str
     blocks: list[Block] = field(default_factory=list)
     is_whole: bool = True
+    suspect: Location | None = None  # The line that a repair changes.
 
 
 class Converter:
@@ -93,7 +94,7 @@ def lay_out(
     data, ending = files[name], name.rpartition(".")[2].lower()
     if ending in PICTURES:
         return Document(name, [_picture(ending, data)])
-    if ending == "ipynb" and (notebook := read_notebook(data)):
+    if ".ipynb" in name.lower() and (notebook := read_notebook(data)):
         with suppress(AttributeError, KeyError, TypeError):  # It is shown as text, as it is not a notebook.
             return Document(name, list(_notebook(notebook, files, cells)), is_whole=not cells)
     answer = read_answer(name, data)
@@ -130,7 +131,7 @@ def definitions(name: str, data: bytes, target: str, place: Location | None) -> 
         if kind == "code"
         for excerpt in excerpts(text, target.rpartition(".")[2], marked.get(cell, 0))
     ]
-    return Document(name, blocks, is_whole=False)
+    return Document(name, blocks, is_whole=False, suspect=place if marked else None)
 
 
 def _pdf(converted: Converted, pictures: dict[int, bytes]) -> list[Block]:

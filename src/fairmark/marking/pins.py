@@ -42,7 +42,7 @@ def pinned_again(comment: Comment, files: Mapping[str, bytes]) -> Comment | None
 
 def _lines(name: str, data: bytes) -> dict[tuple[int, int], str]:
     """By cell and line."""
-    cells = notebook_cells(data) if name.lower().endswith(".ipynb") else []
+    cells = notebook_cells(data) if ".ipynb" in name.lower() else []
     texts = [(cell, text) for cell, _, text in cells] or [(0, file_text(data))]
     return {
         (cell, line): shorten(words.strip(), MAX_QUOTE)

@@ -15,7 +15,7 @@ from fairmark.marking.documents import definitions, lay_out
 from fairmark.marking.queues import OWED, key_of, rows
 from fairmark.marking.snapshot import Snapshot
 from fairmark.marking.work import Work, is_blank, read_work
-from fairmark.views.feedback import VERDICTS
+from fairmark.views.feedback import VERDICTS, with_path
 from fairmark.views.lines import near_misses
 
 HISTORY_PAGE = 200
@@ -83,7 +83,7 @@ def answer(desk: Desk, question: str, student: str, file: str, page: int) -> dic
         remark, shown = _written(work, check, now.roster)
         cells = checked.answer.numbers if checked and checked.answer else []
     elif kind == "automatic":
-        place = checked.location if checked else None
+        place = with_path(checked, work.sources).location if checked else None
         parts = [definitions(name, work.files[name], check.target, place) for name in work.sources]
         parts = [each for each in parts if each.blocks]
         shown = (

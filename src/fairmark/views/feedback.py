@@ -104,7 +104,7 @@ class Feedback:
     ) -> bytes:
         marks = {check.id: grade.manual.get(check.id) for check in self._roster.manual} | grade.replaced
         sources = result.sources if result else []
-        rows = [_row(_with_path(check, sources), marks) for check in (result.checks if result else ())]
+        rows = [_row(with_path(check, sources), marks) for check in (result.checks if result else ())]
         fixes = _fixes(rows)
         lines = [(at.file, at.cell or 0, at.line) for fix in fixes if (at := fix.check.location)]
         lines += [(at.file, at.cell, at.line) for said in grade.remarks.values() for at in said.comments]
@@ -197,7 +197,7 @@ def _target(name: str, checks: tuple[_Listed, ...]) -> str:
     )
 
 
-def _with_path(check: CheckResult, sources: list[str]) -> CheckResult:
+def with_path(check: CheckResult, sources: list[str]) -> CheckResult:
     """A location names its file as messages do, but the page lists each file under its whole path."""
     if not (at := check.location) or at.file in sources:
         return check
