@@ -22,7 +22,8 @@ pytestmark = pytest.mark.slow
 
 ASSIGNMENT = Course(TOY).assignment("toy")
 STUB = read_starters(ASSIGNMENT)[0].text
-CLASS = honest(12) | {"first": ORIGINAL, "second": DISGUISED, "idle": STUB, "idler": STUB}
+ODD = "def quadruple(x):\n    return 5 * x + 17\n"
+CLASS = honest(12) | {"first": ORIGINAL + ODD, "second": DISGUISED + ODD, "idle": STUB, "idler": STUB}
 IDS = {name: str(4100 + number) for number, name in enumerate(CLASS)}
 PAIR = [IDS["first"], IDS["second"]]
 
@@ -79,6 +80,7 @@ def test_staff_get_the_ranking_the_reasons_and_the_code(first_run):
     assert not any(IDS["idle"] in each["students"] for each in ranking)
     page = read(first_run / "similar.html")
     assert "are in both programs" in page
+    assert "Both get quadruple wrong in the same way" in page
     assert "<script>" not in page
     marked = [line for line in page.split("\n") if line.startswith('<p class="rare"')]
     assert any("pieces.sort(" in line for line in marked)

@@ -33,6 +33,7 @@ class Findings(msgspec.Struct):
     earlier: int = 0  # Programs of earlier terms.
     clusters: list[tuple[list[Author], float]] = []  # Each with its best score, the most suspect first.
     same: list[list[Author]] = []  # Sets with the same code, which is too short or too usual to be a cluster.
+    weaker: int = 0  # Pairs that are shown, though they are in no cluster.
     notes: list[str] = []  # On what could not be compared.
 
 

@@ -144,7 +144,7 @@ class _Search:
         findings.earlier = sum(bool(each.term) for each in work)
         findings.compared = len(work) - findings.earlier
         findings.clusters = [(cluster.authors, cluster.score) for cluster in clusters]
-        findings.same = evidence.same_code(clusters)
+        findings.same, findings.weaker = evidence.same_code(clusters), len(weaker)
         ranking = [{"students": [authors[a].id, authors[b].id], "score": score} for score, a, b in matches]
         rows = b",".join(b"\n" + msgspec.json.encode(pair) for pair in ranking)
         write_atomically(self.folder.path / SIMILAR_JSON, b"[%s\n]\n" % rows, durable=False)
