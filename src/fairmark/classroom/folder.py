@@ -25,6 +25,7 @@ from fairmark.views.similar import SIMILAR_JSON, SIMILAR_PAGE, Findings, class_d
 from fairmark.views.wording import worded
 
 RUN, STATE, WORK = "run.json", ".fairmark", "work-copies"
+EARLIER = "earlier-terms.json"
 SEED_BITS = 53  # The most that every reader of JSON keeps exactly.
 
 T = TypeVar("T")
@@ -238,7 +239,7 @@ def _refuse_clashes(folder: OutputFolder, submissions: Path) -> None:
     if out.is_relative_to(submissions) and (out.parent != submissions or (present and not is_ours)):
         raise FairmarkError(f"{path} is among the submissions. Name a folder outside them with --out.")
     written = {RUN, ROSTER, HISTORY, GRADES, REPORT, RESULTS, REMOVED, WORK, folder.feedback.name}
-    written |= {SIMILAR_JSON, SIMILAR_PAGE}
+    written |= {SIMILAR_JSON, SIMILAR_PAGE, EARLIER}
     if any(submissions.is_relative_to(out / name) for name in (*written, STATE)):
         raise FairmarkError(f"The submissions lie where the grades would be written in {path}. Move them.")
     if not is_ours and (clashes := sorted(present & written)):

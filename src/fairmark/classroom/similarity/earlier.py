@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from fairmark.classroom.folder import STATE, OutputFolder
+from fairmark.classroom.folder import EARLIER, STATE, OutputFolder
 from fairmark.core.errors import FairmarkError
 from fairmark.core.files import write_atomically
 from fairmark.platforms.download import read_download
@@ -16,7 +16,7 @@ from fairmark.platforms.entries import Entry
 class EarlierTerms:
     def __init__(self, folder: OutputFolder, expected: Collection[str]) -> None:
         self.folder, self.expected = folder, expected
-        self.record = folder.state / "earlier.json"
+        self.record = folder.path / EARLIER
 
     def choose(self, paths: Sequence[Path], submissions: Path) -> None:
         """Remember these in place of any others. A bad path is refused here, before any grading."""
