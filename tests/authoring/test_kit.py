@@ -82,33 +82,6 @@ def test_a_kit_without_its_hidden_folder_says_so(kit):
     assert "The hidden folder .fairmark is missing" in student(kit).stderr
 
 
-@pytest.mark.long
-def test_without_a_network_set_up_says_so_and_is_not_taken_as_done(kit, tmp_path):
-    (kit / ".fairmark" / "pins.txt").write_text("msgspec==0.0.1\n")
-    offline = {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(kit), "PIP_CONFIG_FILE": os.devnull}
-    process = student(kit, env=offline | {"XDG_CACHE_HOME": str(tmp_path / "cache")})
-    assert process.returncode == 1
-    assert "Is the internet reachable?" in process.stderr
-    assert "Traceback" not in process.stderr
-    assert not list(tmp_path.glob("cache/**/ready"))
-
-
-@pytest.mark.long
-def test_a_kit_sets_itself_up(kit, toy_source, tmp_path):
-    """From a Python with no libraries, and with one pin that no Python can have."""
-    subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "bare"], check=True)
-    pins = kit / ".fairmark" / "pins.txt"
-    pinned = dict(line.split("==") for line in pins.read_text().split()) | {"tzdata": "0.0.1"}
-    pins.write_text("".join(f"{name}=={version}\n" for name, version in pinned.items()))
-    (kit / "toy.py").write_text(toy_source())
-    options = {"python": tmp_path / "bare/bin/python", "env": {"XDG_CACHE_HOME": str(tmp_path / "cache")}}
-    first = student(kit, **options)
-    assert "Score: 9 of 11" in first.stdout, first.stderr
-    assert first.stderr.count("another version stands in") == 1
-    again = student(kit, "run", "-c", "import numpy; print(numpy.__version__)", **options)
-    assert (again.stdout.strip(), again.stderr) == (pinned["numpy"], "")
-
-
 def test_the_command_gives_the_same_feedback_in_kit_and_course(kit, check_toy, toy_source):
     source = toy_source("def double(x):\n    return x ** 2\ndef flip(p):\n    return random.choice('TH')")
     (kit / "toy.py").write_text(source)

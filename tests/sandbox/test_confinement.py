@@ -7,13 +7,15 @@ import shutil
 import socket
 import subprocess
 import sys
-from contextlib import contextmanager
+import time
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from types import SimpleNamespace
 
 import psutil
 import pytest
 from support import ROOT, TOY, needs_root
+from support.classes import results, started
 from support.hostile import CONTAINED, bad_zips, escapes
 from support.messy import GOOD, MESSY
 
@@ -227,6 +229,22 @@ def test_without_fork_signals_or_a_utf8_locale(tmp_path):
     for name in ROWS.keys() - {"=CMD()"}:
         confirm(ROWS[name], process.results[name])
     assert not left_running(tmp_path)
+
+
+def test_without_fork_jobs_run_side_by_side_and_give_the_same_results(fairmark, toy_source, tmp_path):
+    wrong = toy_source("def double(x):\n    return x * x")
+    write(tmp_path / "class", {"a/toy.py": toy_source(), "b/toy.py": wrong, "c/toy.py": f"{wrong}# c\n"})
+    command = ("grade", "toy", tmp_path / "class", "--course", TOY, "--seed", 3, "--no-sandbox", "--jobs", 2)
+    assert fairmark(*command, "--out", tmp_path / "forked").returncode == 0
+    words, children = (*command, "--out", tmp_path / "new"), set()
+    with started("fairmark", *words, env=os.environ | {"FAIRMARK_NO_FORK": "1"}) as process:
+        while process.poll() is None and len(children) < 2:
+            with suppress(psutil.Error):
+                family = psutil.Process(process.pid).children()
+                children = {child for child in family if "cluster.child" in " ".join(child.cmdline())}
+            time.sleep(0.02)
+        assert process.wait() == 0 and len(children) == 2
+    assert results(tmp_path / "new") == results(tmp_path / "forked")
 
 
 def test_the_library_that_confines_on_macos_is_called_correctly(tmp_path):

@@ -1,15 +1,17 @@
 """What a kit and a bundle both carry: the engine without its course, and the libraries' versions."""
 
 import ast
+import json
 import shutil
 import sys
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from importlib import metadata
 from pathlib import Path
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
+from fairmark.authoring.kit.libraries import CATALOGUE, PINS, REQUIREMENTS
 from fairmark.core.course import Assignment
 from fairmark.core.errors import FairmarkError
 from fairmark.grading.provenance import files_in
@@ -17,6 +19,14 @@ from fairmark.grading.provenance import files_in
 PACKAGE = Path(__file__).resolve().parent.parent
 TEMPLATES = PACKAGE / "authoring" / "templates"
 MARKING_LIBRARIES = ("flask", "mammoth", "nh3", "pypdfium2", "waitress", "werkzeug")
+# What `check` needs whatever the assignment, and what it needs for a notebook.
+CHECK_LIBRARIES = (
+    *("beautifulsoup4", "msgspec", "platformdirs", "psutil", "pytest", "rich", "tzdata"),
+    *("nono-py", "py-landlock", "pyseccomp"),
+)
+NOTEBOOK_LIBRARIES = ("ipython", "jinja2", "nbformat")
+
+Packages = Mapping[str, list[str]]  # By module.
 
 
 def require_solutions(assignment: Assignment) -> None:
@@ -41,10 +51,11 @@ def template(name: str) -> str:
     return (TEMPLATES / name).read_text(encoding="utf-8")
 
 
-def ship_engine(assignment: Assignment, sources: Iterable[str], folder: Path) -> None:
+def ship_engine(assignment: Assignment, sources: Iterable[str], folder: Path, for_kit: bool = False) -> None:
     """Write `engine`, to be put on PYTHONPATH, with `requirements.txt` and the constraints in `pins.txt`.
 
-    `sources` are the modules that will run there, whose imports are among the requirements.
+    `sources` are the modules that will run there, whose imports are among the requirements. A bundle
+    requires every library that students may use. A kit lists the others, to fetch when they are imported.
     """
     # Both the packaged course and the template of `fairmark new` hold solutions.
     parts = [path for path in files_in(sorted(PACKAGE.iterdir())) if _is_engine(path)]
@@ -52,9 +63,20 @@ def ship_engine(assignment: Assignment, sources: Iterable[str], folder: Path) ->
     version = metadata.version("fairmark")
     about = f"Metadata-Version: 2.1\nName: fairmark\nVersion: {version}\n"
     write_text(folder / "engine" / f"fairmark-{version}.dist-info" / "METADATA", about)
-    requirements = _requirements(assignment, sources)
-    write_text(folder / "requirements.txt", "".join(f"{requirement}\n" for requirement in requirements))
-    write_text(folder / "pins.txt", "".join(f"{name}=={at}\n" for name, at in sorted(_pins(requirements))))
+
+    packages = metadata.packages_distributions()
+    imported = _imported_packages(assignment, sources, packages)
+    requirements = {name: Requirement(name) for name in imported} | _engine_requirements()
+    pins = dict(sorted(_pins(requirements.values())))
+    write_text(folder / PINS, "".join(f"{name}=={at}\n" for name, at in pins.items()))
+    if for_kit:
+        settings = assignment.settings
+        has_notebook = settings.notebook or any(file.endswith(".ipynb") for file in settings.files)
+        needed = {*imported, *CHECK_LIBRARIES, *(NOTEBOOK_LIBRARIES if has_notebook else ())}
+        requirements = {name: each for name, each in requirements.items() if name in needed}
+        write_text(folder / CATALOGUE, json.dumps(_catalogue(pins, packages), indent=1))
+        write_text(folder / "engine" / "sitecustomize.py", template("kit/sitecustomize.py.in"))
+    write_text(folder / REQUIREMENTS, "".join(f"{each}\n" for each in requirements.values()))
 
 
 def _is_engine(path: Path) -> bool:
@@ -62,16 +84,29 @@ def _is_engine(path: Path) -> bool:
     return not any(map(path.is_relative_to, left_out))
 
 
-def _requirements(assignment: Assignment, sources: Iterable[str]) -> list[Requirement]:
+def _engine_requirements() -> dict[str, Requirement]:
     own = map(Requirement, metadata.requires("fairmark") or ())
     found = {canonicalize_name(each.name): each for each in own if "extra ==" not in str(each.marker)}
-    found = {name: each for name, each in found.items() if name not in MARKING_LIBRARIES}
+    return {name: each for name, each in found.items() if name not in MARKING_LIBRARIES}
+
+
+def _imported_packages(assignment: Assignment, sources: Iterable[str], packages: Packages) -> list[str]:
     modules = {*assignment.settings.libraries, *(name for source in sources for name in _imports(source))}
     libraries = {module.partition(".")[0] for module in modules} - sys.stdlib_module_names - {"fairmark"}
-    distributions = metadata.packages_distributions()
-    for name in sorted(name for library in libraries for name in distributions.get(library, ())):
-        found.setdefault(canonicalize_name(name), Requirement(name))
-    return list(found.values())
+    return sorted({canonicalize_name(name) for library in libraries for name in packages.get(library, ())})
+
+
+def _catalogue(pins: Collection[str], packages: Packages) -> dict[str, object]:
+    """The pinned package that holds each module, and the packages that are plain Python."""
+    owners = ((module, canonicalize_name(name)) for module, names in packages.items() for name in names)
+    return {
+        "modules": {
+            module: name for module, name in sorted(owners) if name in pins and module.isidentifier()
+        },
+        "pure": [
+            name for name in pins if "-none-any" in (metadata.distribution(name).read_text("WHEEL") or "")
+        ],
+    }
 
 
 def _imports(source: str) -> Iterable[str]:

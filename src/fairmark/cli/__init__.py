@@ -72,7 +72,7 @@ def main() -> int:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 2
-    except FairmarkError as error:
+    except (FairmarkError, ModuleNotFoundError) as error:
         return _complain(str(error))
     except OSError as error:
         return _complain(f"{error.filename}: {error.strerror}." if error.filename else str(error))

@@ -1,9 +1,11 @@
 """`fairmark check --cell`, through which a notebook's `grader.check(...)` checks it."""
 
+from functools import partial
 from pathlib import Path
 
 import msgspec
 
+from fairmark.cli.fetching import with_libraries_fetched
 from fairmark.core.errors import FairmarkError
 from fairmark.grading.collect import Check
 from fairmark.grading.grader import Grader
@@ -43,14 +45,16 @@ def check_from_cell(grader: Grader, folder: Path, request_file: Path, search_sec
     files = {path: data for path, data in files.items() if not path.endswith(".ipynb")}
     files[starter.file] = write_cells(cells).encode()
     grader.prepare(selected)
-    terminal = Terminal([check.id for check in filter(selected, grader.checks)], whole=True)
+    terminal = partial(Terminal, [check.id for check in filter(selected, grader.checks)], whole=True)
     submission = Submission(files)
-    result = grader.grade(submission, selected, terminal.report)
+    result = with_libraries_fetched(
+        grader, submission, lambda: grader.grade(submission, selected, terminal().report)
+    )
     if result.needs_search:
         Finder(grader).add_lines(submission, result, search_seconds)
     if is_guess and any(check.verdict not in ("passed", "manual") for check in result.checks):
         result.notes.append(GUESSED)
-    terminal.summary(result)
+    terminal().summary(result)
     Path(request.page).write_bytes(cell_page(for_student(worded(result)), request.question).encode())
     return 0
 

@@ -2,8 +2,10 @@
 
 import argparse
 import sys
+from functools import partial
 from pathlib import Path
 
+from fairmark.cli.fetching import with_libraries_fetched
 from fairmark.core.course import find_course
 from fairmark.core.errors import FairmarkError
 from fairmark.core.text import printable
@@ -40,7 +42,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-
     course = find_course(args.course, args.path, args.assignment)
     assignment = course.assignment(args.assignment)
     if not args.path.exists():
@@ -66,7 +67,6 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _check(grader: Grader, args: argparse.Namespace) -> int:
-
     def selected(check: Check) -> bool:
         return args.k.casefold() in f"{check.id.partition('::')[2]} {check.target} {check.title}".casefold()
 
@@ -83,11 +83,13 @@ def _check(grader: Grader, args: argparse.Namespace) -> int:
         print("Recording the cases. Later checks will be quicker.", file=sys.stderr)
     grader.prepare(selected)
     order = [check.id for check in filter(selected, grader.checks)]
-    terminal = Terminal(order, args.show_hidden, args.whole, for_staff=not grader.assignment.is_kit)
-    result = grader.grade(submission, selected, terminal.report)
+    terminal = partial(Terminal, order, args.show_hidden, args.whole, for_staff=not grader.assignment.is_kit)
+    result = with_libraries_fetched(
+        grader, submission, lambda: grader.grade(submission, selected, terminal().report)
+    )
     if result.needs_search:
         Finder(grader).add_lines(submission, result, SEARCH_SECONDS)
-    terminal.summary(result)
+    terminal().summary(result)
     if args.json:
         args.json.parent.mkdir(parents=True, exist_ok=True)
         args.json.write_bytes(worded(result).to_json())

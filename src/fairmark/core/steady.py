@@ -1,5 +1,8 @@
 """The environment in which graders and submissions run."""
 
+import os
+import sys
+
 # Graders must behave alike on every machine and run: same set order, same sums, same text encoding.
 STEADY_ENVIRONMENT = {
     "PYTHONHASHSEED": "0",
@@ -9,3 +12,8 @@ STEADY_ENVIRONMENT = {
     "MKL_NUM_THREADS": "1",
     "VECLIB_MAXIMUM_THREADS": "1",
 }
+
+
+def can_fork() -> bool:
+    """Windows cannot, and on macOS the system's libraries make it unsafe. The variable is for tests."""
+    return sys.platform == "linux" and not os.environ.get("FAIRMARK_NO_FORK")

@@ -13,6 +13,7 @@ from multiprocessing.connection import Connection, wait
 from typing import Any, TypeVar
 
 from fairmark.core.errors import GraderError
+from fairmark.core.steady import can_fork
 
 if sys.platform == "linux":
     from fairmark.sandbox.host.kernel import die_with_parent
@@ -33,7 +34,7 @@ def run_parallel(
     `ProcessPoolExecutor` will not do: there, one worker's death fails all the work that is left.
     """
     todo = list(items)
-    if jobs <= 1 or len(todo) <= 1 or sys.platform != "linux" or multiprocessing.current_process().daemon:
+    if jobs <= 1 or len(todo) <= 1 or not can_fork() or multiprocessing.current_process().daemon:
         yield from ((item, _attempt(work, item)) for item in todo)
         return
     waiting = deque(range(len(todo)))

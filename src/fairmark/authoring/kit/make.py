@@ -41,7 +41,7 @@ def make_kit(assignment: Assignment, out: Path) -> list[Check]:
         recording = _record(assignment, checks, draft)
         (machinery / "course" / "graders" / assignment.name / KIT_RECORDING).write_bytes(recording)
         stubs = [text for starter in read_starters(assignment) for text in starter.programs]
-        ship_engine(assignment, [*sources.values(), *stubs], machinery)
+        ship_engine(assignment, [*sources.values(), *stubs], machinery, for_kit=True)
         about = {"assignment": assignment.name, "platform": sys.platform, "beyond": _beyond(checks)}
         write_text(machinery / start.ABOUT, json.dumps(about, indent=1))
         out.parent.mkdir(parents=True, exist_ok=True)

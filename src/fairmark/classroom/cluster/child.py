@@ -26,7 +26,9 @@ def serve(requests: IO[bytes], replies: IO[bytes]) -> None:
     try:
         with tempfile.TemporaryDirectory(prefix="fairmark-course-") as folder:
             assignment, seed, cache = unpack(job.packed, Path(folder))
-            grader = Grader(assignment, seed, confine=job.confine, private=[Path(folder)], cache=cache)
+            grader = Grader(
+                assignment, seed, confine=job.confine, private=[Path(folder), *job.private], cache=cache
+            )
             _refuse_differences(job.provenance, grader.provenance.of(seed))
             with grader:
                 grader.prepare()

@@ -8,6 +8,7 @@ import sys
 import weakref
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from fairmark.core.errors import GraderError
@@ -20,6 +21,7 @@ class Job:
     provenance: dict[str, str]  # What the worker's own must equal.
     confine: bool | None
     searches: bool = False  # It adds lines to results, and grades nothing.
+    private: tuple[Path, ...] = ()  # Places on this machine that sandboxes must not read.
 
 
 class GraderPool:
@@ -46,6 +48,10 @@ class GraderPool:
         self._idle.put(child)
         return parcel[0], result
 
+    def close(self) -> None:
+        while not self._idle.empty():
+            self._idle.get().close()
+
 
 class _Child:
     def __init__(self, job: Job) -> None:
@@ -53,7 +59,7 @@ class _Child:
         self._process = subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=os.environ | STEADY_ENVIRONMENT
         )
-        self._close = weakref.finalize(self, _hang_up, self._process)
+        self.close = weakref.finalize(self, _hang_up, self._process)
         self.ask(pickle.dumps(job))
 
     def ask(self, message: bytes) -> bytes:
@@ -65,7 +71,7 @@ class _Child:
         except (OSError, EOFError, pickle.UnpicklingError):
             reply = "Its grading process died; the worker's log may say why."
         if isinstance(reply, str):
-            self._close()
+            self.close()
             raise GraderError(reply)
         return reply
 

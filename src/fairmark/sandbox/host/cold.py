@@ -4,6 +4,7 @@ import os
 import sys
 import threading
 import time
+from importlib import import_module
 from pathlib import Path
 from typing import NoReturn
 
@@ -30,6 +31,8 @@ def main() -> NoReturn:
     for descriptor in range(3):
         os.dup2(null, descriptor)
     try:
+        if any(library.startswith("matplotlib") for library in plan.libraries):
+            import_module("matplotlib.font_manager")  # While it can still reach its cached list of fonts.
         agent.move_in(folder)
         plan.limit_resources()
         if mode == "confined":

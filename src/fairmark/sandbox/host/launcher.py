@@ -13,6 +13,7 @@ from pathlib import Path
 
 from fairmark.core.course import PRIVATE_FOLDERS, Assignment, packaged_course
 from fairmark.core.errors import FairmarkError, GraderError
+from fairmark.core.steady import can_fork
 from fairmark.sandbox.host import environment, scratch
 from fairmark.sandbox.host.plan import MB, Plan
 from fairmark.sandbox.host.process import CannotStart, Sandbox, pickled_call
@@ -64,7 +65,7 @@ class Launcher:
                 raise assignment.setting_error(library, f"the library {library} is not installed.")
         place = _folder_in_memory(assignment)
         self.home = Path(tempfile.mkdtemp(prefix="fairmark-", dir=place)).resolve()
-        self.forks = sys.platform == "linux" and not os.environ.get("FAIRMARK_NO_FORK")
+        self.forks = can_fork()
         self.spawner: ForkingSpawner | ColdSpawner | None = None
         plan = Plan(
             home=str(self.home),

@@ -14,6 +14,9 @@ _SYSTEM = (
     *("/usr/share/zoneinfo", "/etc/localtime", "/usr/share/fonts", "/etc/mime.types", "/dev/urandom"),
     *("/sys/devices/system/cpu", "/sys/fs/cgroup", "/proc/cpuinfo", "/proc/meminfo", "/proc/stat"),
     *("/System/Library", "/Library/Fonts", "/private/var/db/timezone"),
+    # A Python from Homebrew or MacPorts loads OpenSSL, SQLite and others from their own folders.
+    *(f"{brew}/{part}" for brew in ("/opt/homebrew", "/usr/local") for part in ("opt", "Cellar", "lib")),
+    "/opt/local/lib",
 )
 
 

@@ -28,6 +28,8 @@ WALL_CLOCK_FACTOR = 20
 # No call that is shorter than this can fill memory or disk, so only longer ones are measured as they end.
 QUICK_CALL = 0.02
 
+_PEAK = re.compile(rb"\nVmHWM:\s*(\d+)")  # gVisor does not give it.
+
 Cause = Literal["time", "memory", "disk", "processes", "crash", "garbled"]
 
 
@@ -201,7 +203,8 @@ class Sandbox:
         if 0 < self.waiting_since <= self.inspected:  # One call has lasted the whole tick.
             elapsed = min(now - self.inspected, 5 * TICK)  # A suspended laptop is not the student's time.
             self.budget.waited += elapsed
-            if not used if sys.platform == "win32" else all(map(_is_asleep, family)):
+            # Elsewhere the system does not say whether a process sleeps, so one that gets no time counts.
+            if all(map(_is_asleep, family)) if sys.platform == "linux" else not used:
                 used = max(used, elapsed)
         self.budget.spent += used
         self.cpu, self.inspected = cpu, now
@@ -216,8 +219,6 @@ class Sandbox:
 
 def _is_asleep(process: psutil.Process) -> bool:
     """Whether it waits by choice, and not for a core, a disk or whoever has stopped it."""
-    if sys.platform != "linux":
-        return process.status() not in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
     # psutil gives the state of the main thread only, which sleeps while a pool's threads work.
     for thread in Path(f"/proc/{process.pid}/task").iterdir():
         with suppress(FileNotFoundError, ProcessLookupError):
@@ -227,7 +228,6 @@ def _is_asleep(process: psutil.Process) -> bool:
 
 
 def _peak_memory(process: psutil.Process) -> int:
-    if sys.platform == "linux":
-        peak = re.search(rb"\nVmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_bytes())
-        return int(peak[1]) * 1024 if peak else 0
+    if sys.platform == "linux" and (peak := _PEAK.search(Path(f"/proc/{process.pid}/status").read_bytes())):
+        return int(peak[1]) * 1024
     return int(process.memory_info().rss)

@@ -45,7 +45,8 @@ _REFUSE = seccomp.ERRNO(errno.EPERM)
 class _Rules:
     def __init__(self, default: int) -> None:
         self.filter = seccomp.SyscallFilter(default)
-        self.filter.set_attr(seccomp.Attr.ACT_BADARCH, seccomp.KILL_PROCESS)
+        # Calls in another processor's numbering are all refused. gVisor does not have KILL_PROCESS.
+        self.filter.set_attr(seccomp.Attr.ACT_BADARCH, seccomp.ERRNO(errno.ENOSYS))
 
     def add(self, action: int, names: str, *conditions: tuple[int, ...]) -> None:
         for name in names.split():

@@ -1,0 +1,50 @@
+"""What other systems lack, or keep elsewhere, simulated on this one."""
+
+import re
+from pathlib import Path
+from types import SimpleNamespace
+
+import psutil
+import pytest
+
+from fairmark.sandbox.host import process
+from fairmark.sandbox.host.plan import Plan
+
+
+def test_where_every_process_is_called_running_sleep_is_still_charged(monkeypatch):
+    monkeypatch.setattr(process, "sys", SimpleNamespace(platform="darwin"))
+    sleeper = SimpleNamespace(cpu_times=lambda: (1.0, 0.0), status=lambda: psutil.STATUS_RUNNING)
+    sandbox = SimpleNamespace(cpu=1.0, waiting_since=1.0, inspected=2.0, budget=process.Budget(1))
+    process.Sandbox.charge(sandbox, [sleeper], 2.05)
+    assert sandbox.budget.spent == pytest.approx(0.05)
+
+
+def test_where_the_kernel_gives_no_peak_memory_the_present_counts(monkeypatch):
+    monkeypatch.setattr(process, "_PEAK", re.compile(b"no such line"))
+    assert process._peak_memory(psutil.Process()) > 2**20
+
+
+def test_homebrews_libraries_can_be_read_but_not_its_databases(monkeypatch, tmp_path):
+    monkeypatch.setattr(Path, "exists", lambda path: True)
+    readable = Plan(str(tmp_path), [], [], [], "", 1, 1).readable()
+    for name, is_open in [("opt/openssl@3/lib", True), ("Cellar/sqlite", True), ("var/postgresql", False)]:
+        assert any(map(Path("/opt/homebrew", name).resolve().is_relative_to, readable)) == is_open
+
+
+FONTS = """
+def has_built_fonts():
+    import glob, matplotlib.pyplot
+    return bool(glob.glob(".matplotlib/fontlist*"))
+"""
+CHECK = """
+@check("has_built_fonts", points=1)
+def test_it(student):
+    "It uses the cached list."
+    expect(student.has_built_fonts(), False)
+"""
+
+
+@pytest.mark.slow
+def test_without_fork_a_sandbox_does_not_list_the_fonts_again(course, monkeypatch):
+    monkeypatch.setenv("FAIRMARK_NO_FORK", "1")
+    assert course(FONTS, CHECK, toml='libraries = ["matplotlib.pyplot"]')().score == 1
