@@ -10,7 +10,7 @@ permissions:
 
 jobs:
   tox:
-    runs-on: ubuntu-24.04
+    runs-on: ${{ matrix.system || 'ubuntu-24.04' }}
     timeout-minutes: 30
     strategy:
       fail-fast: false
@@ -21,6 +21,9 @@ jobs:
           - {python: "3.12", environments: py312}
           - {python: "3.13", environments: py313}
           - {python: "3.14", environments: py314}
+          - {python: "3.11", environments: lowest}
+          - {python: "3.13", environments: portable, system: macos-15}
+          - {python: "3.13", environments: portable, system: windows-2025}
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5

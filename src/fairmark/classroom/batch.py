@@ -2,18 +2,22 @@
 
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+from fairmark.classroom.cluster.client import connect, on_cluster
+from fairmark.classroom.cluster.worker import Job
 from fairmark.classroom.folder import Outline, OutputFolder, open_folder
 from fairmark.classroom.refresh import catching_up
 from fairmark.classroom.repairs import collect_searches, search_here, unsearched
 from fairmark.classroom.run import Outcomes, Run, is_full
 from fairmark.classroom.similarity.earlier import EarlierTerms
 from fairmark.classroom.similarity.search import find_similar
+from fairmark.classroom.spawned import in_new_processes
 from fairmark.core.course import Assignment
 from fairmark.core.errors import FairmarkError
+from fairmark.core.steady import can_fork
 from fairmark.core.text import plural
 from fairmark.gradebook.late import LatePolicy
 from fairmark.gradebook.roster import ROSTER, Check, ManualCheck, Roster, read_roster
@@ -63,8 +67,6 @@ def _grade_class(
     expected = {name for file in settings.files for name in file.split("/")}  # A package's folders too.
     download = read_download(submissions, skip=[out], expected=expected)
     if options.cluster is not None:
-        from fairmark.classroom.cluster.client import connect
-
         with connect(options.cluster):  # Only to fail early. Dask's threads must not be there for a fork.
             pass
     folder = stack.enter_context(open_folder(out, submissions))
@@ -124,10 +126,7 @@ def _grade_class(
         if known is not None:
             prepare()
         progress.stage("Grading", len(pending))
-        if options.cluster is None:
-            outcomes = _on_this_machine(run, pending, grader, options.jobs)
-        else:
-            outcomes = _on_cluster(run, pending, grader, options, progress)
+        outcomes = _execute(run, pending, grader, options, progress)
         try:
             run.collect(outcomes, progress.advance)
         except (KeyboardInterrupt, FairmarkError, OSError) as error:
@@ -159,10 +158,7 @@ def _search(run: Run, waiting: list[int], grader: Grader, options: Options, prog
         f"Now looking for lines and repairs in {plural(len(waiting), 'program')}. No score will change."
     )
     progress.stage("Searching", len(waiting))
-    if options.cluster is None:
-        outcomes = search_here(run, waiting, grader, options.jobs or available_cores())
-    else:
-        outcomes = _on_cluster(run, waiting, grader, options, progress, searches=True)
+    outcomes = _execute(run, waiting, grader, options, progress, searches=True)
     try:
         for problem in collect_searches(run, outcomes, progress.advance):
             progress.say(problem)
@@ -171,19 +167,22 @@ def _search(run: Run, waiting: list[int], grader: Grader, options: Options, prog
         raise
 
 
-def _on_this_machine(run: Run, pending: list[int], grader: Grader, jobs: int | None) -> Outcomes:
-
-    yield from run_parallel(lambda index: run.work(index, grader.grade), pending, jobs or available_cores())
-
-
-def _on_cluster(
+def _execute(
     run: Run, pending: list[int], grader: Grader, options: Options, progress: Progress, searches: bool = False
 ) -> Outcomes:
-    from fairmark.classroom.cluster.client import on_cluster
-    from fairmark.classroom.cluster.worker import Job
-
-    job = Job(pack(grader), grader.provenance.of(grader.seed), options.confine, searches)
-    return on_cluster(run, pending, options.cluster or "", job, progress.say)
+    """Grade these students, or search their results, on the cluster or in the best way that there is here."""
+    jobs = min(options.jobs or available_cores(), len(pending))
+    if options.cluster is not None or (jobs > 1 and not can_fork()):
+        job = Job(pack(grader), grader.provenance.of(grader.seed), options.confine, searches)
+        if options.cluster is not None:
+            yield from on_cluster(run, pending, options.cluster, job, progress.say)
+        else:
+            private = (grader.assignment.root, *(path.resolve() for path in grader.private))
+            yield from in_new_processes(run, pending, replace(job, private=private), jobs)
+    elif searches:
+        yield from search_here(run, pending, grader, jobs)
+    else:
+        yield from run_parallel(lambda index: run.work(index, grader.grade), pending, jobs)
 
 
 def _previous_roster(folder: OutputFolder) -> Roster | None:

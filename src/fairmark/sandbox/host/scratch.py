@@ -26,10 +26,7 @@ def lay_out(folder: str, links: Mapping[str, str], files: Mapping[str, bytes]) -
 
     def link(name: str, target: str) -> None:
         if sys.platform == "win32":  # Symbolic links need a privilege there.
-            import _winapi
-            import shutil
-
-            (_winapi.CreateJunction if os.path.isdir(target) else shutil.copyfile)(target, place(name))
+            _link_or_copy(target, place(name))
         else:
             os.symlink(target, place(name))
 
@@ -47,6 +44,21 @@ def lay_out(folder: str, links: Mapping[str, str], files: Mapping[str, bytes]) -
     for name, target in links.items():
         if not os.path.isabs(target):
             link(name, f"{folder}/{target}")
+
+
+if sys.platform == "win32":
+    import _winapi
+    import shutil
+
+    def _link_or_copy(target: str, name: str) -> None:
+        """A folder gets a junction, on the file systems that have them."""
+        if not os.path.isdir(target):
+            shutil.copyfile(target, name)
+            return
+        with suppress(OSError):
+            _winapi.CreateJunction(target, name)
+        if not (os.path.isdir(name) and os.path.samefile(target, name)):
+            shutil.copytree(target, name, copy_function=shutil.copyfile, dirs_exist_ok=True)
 
 
 def exceeds(folder: str, pid: int, limit: float) -> bool:
