@@ -1,5 +1,6 @@
 """The result of grading one submission, as it is stored."""
 
+import sys
 from typing import Literal
 
 import msgspec
@@ -85,6 +86,10 @@ class FailureDetail(msgspec.Struct, kw_only=True, omit_defaults=True):
     part: str = ""  # The title of the part that failed, if the check has parts.
     lost: float = 0
     where_in_grader: str = ""  # Only if it is the reference that failed.
+
+    def __post_init__(self) -> None:
+        # msgspec omits a default only if it is the very same object. This keeps a reread result's JSON equal.
+        self.verb = sys.intern(self.verb)
 
 
 class CheckResult(msgspec.Struct, kw_only=True):
