@@ -137,7 +137,9 @@ def _in_every_pair(mistakes: list[Evidence]) -> Iterator[Evidence]:
             is_needed = all(mistake.hint in (one.hint, other.hint) for one, other in pairs)
             # A partner that never shows itself stands for any bug at all, so it lends no support.
             is_supported = partner.alike or mistake.is_telling or mistake.is_mostly_alike
-            if is_needed and is_supported and mistake.alike.keys() - partner.alike.keys():
+            # Nor is a pair worth much if it mostly fails to predict the answers where the mistake shows.
+            is_apt = mistake.is_telling or len(mistake.unlike - partner.alike.keys()) <= len(mistake.alike)
+            if is_needed and is_supported and is_apt and mistake.alike.keys() - partner.alike.keys():
                 yield mistake
 
 
