@@ -111,3 +111,25 @@ def test_a_recording_is_kept_until_the_course_changes(toy, tmp_path):
     assert [unrecorded(), unrecorded(), unrecorded(seed=1)] == [5, 4, 5]
     (toy / "data/toy/words.txt").write_text("changed")
     assert unrecorded() == 5
+
+
+TABLE = """
+@check("f", points=1)
+@given(x=st.sampled_from([3, 4, 5, 6]))
+def test_table(student, reference, x):
+    "It doubles."
+    expect(student.f(x), reference.f(x))
+"""
+
+
+def test_mistakes_are_studied_only_once_a_program_fails_and_give_the_same_hint(course):
+    square = "def f(x): return x * x"
+    grade = course("def f(x): return 2 * x", TABLE, {"squares": f'"Is that a square?"\n{square}'})
+    grade.grader.prepare(lazily=True)
+    [record] = grade.grader.recorder.recording.values()
+    assert grade().score == 1 and not record.mistakes
+    lazy = grade(square)
+    assert lazy.checks[0].hint == "Is that a square?"
+    grade.grader.reseed(0)
+    grade.grader.prepare()
+    assert grade(square) == lazy

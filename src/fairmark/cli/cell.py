@@ -44,7 +44,7 @@ def check_from_cell(grader: Grader, folder: Path, request_file: Path, search_sec
     files = read_submission(folder, grader.assignment.settings.provides).files
     files = {path: data for path, data in files.items() if not path.endswith(".ipynb")}
     files[starter.file] = write_cells(cells).encode()
-    grader.prepare(selected)
+    grader.prepare(selected, lazily=True)
     terminal = partial(Terminal, [check.id for check in filter(selected, grader.checks)], whole=True)
     submission = Submission(files)
     result = with_libraries_fetched(

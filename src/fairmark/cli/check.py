@@ -81,7 +81,7 @@ def _check(grader: Grader, args: argparse.Namespace) -> int:
         raise FairmarkError(f"No check's name, target or title has {args.k!r}.")
     if len(grader.recorder.unrecorded(selected)) > QUIET_RECORDING and sys.stderr.isatty():
         print("Recording the cases. Later checks will be quicker.", file=sys.stderr)
-    grader.prepare(selected)
+    grader.prepare(selected, lazily=True)
     order = [check.id for check in filter(selected, grader.checks)]
     terminal = partial(Terminal, order, args.show_hidden, args.whole, for_staff=not grader.assignment.is_kit)
     result = with_libraries_fetched(

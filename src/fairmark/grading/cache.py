@@ -9,6 +9,7 @@ from pathlib import Path
 import msgspec
 from platformdirs import user_cache_path
 
+from fairmark.core.files import write_atomically
 from fairmark.grading.provenance import Provenance
 from fairmark.grading.records import Recording
 
@@ -37,12 +38,10 @@ class RecordingCache:
     def save(self, recording: Recording, other_files: dict[str, str]) -> None:
         sound = {name: record for name, record in recording.items() if not record.problem}
         data = msgspec.msgpack.encode((sound, other_files))
-        draft = self.path.with_suffix(f".{os.getpid()}.recording")
         with suppress(OSError):
-            self.folder.mkdir(0o700, parents=True, exist_ok=True)
-            draft.touch(0o600)  # It holds the answers.
-            draft.write_bytes(hashlib.sha256(data).digest() + data)
-            draft.replace(self.path)
+            self.folder.mkdir(parents=True, exist_ok=True)
+            self.folder.chmod(0o700)  # It holds the answers.
+            write_atomically(self.path, hashlib.sha256(data).digest() + data, durable=False)
             others = sorted(self.folder.glob(f"{self.assignment}.*.recording"), key=os.path.getmtime)
             for old in others[:-KEPT]:
                 old.unlink()

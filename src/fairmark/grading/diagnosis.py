@@ -39,6 +39,8 @@ class Diagnosis:
     def mistakes_in(self, target: str, beside: Check) -> list[matching.Evidence]:
         key, verdicts = (target, beside.hidden), self.verdicts
         if key not in self.identified:
+            if verdicts.study:
+                verdicts.study(target)
             checks = [
                 c for c in verdicts.on(target, beside) if verdicts.judged(c) and c in verdicts.behaviours
             ]

@@ -17,13 +17,14 @@ def size(inputs: bytes) -> tuple[int, bytes]:
     return len(inputs), inputs
 
 
-def generate(check: Check, seed: int) -> list[bytes]:
-    """The check's distinct inputs, smallest first."""
+def generate(check: Check, seed: int) -> tuple[list[bytes], bool]:
+    """The check's distinct inputs, smallest first, and whether its strategies have any more to give."""
     if check.test is check.body:
-        return [steady_pickle({})]
-    found: set[bytes] = set()
-    _explore(check, seed, found.add, ("explicit", "generate"))
-    return sorted(found, key=size)
+        return [steady_pickle({})], False
+    drawn: list[bytes] = []
+    _explore(check, seed, drawn.append, ("explicit", "generate"))
+    most = check.test._hypothesis_internal_use_settings.max_examples
+    return sorted(set(drawn), key=size), len(drawn) >= most
 
 
 class _Fails(Exception):

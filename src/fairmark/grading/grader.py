@@ -92,11 +92,11 @@ class Grader:
     def package(self, submission: Submission) -> Package:
         return Package(submission, self.starters, self.assignment.settings)
 
-    def prepare(self, only: Selection = None, jobs: int | None = None) -> None:
-        """Do now, before workers are forked, all that they would otherwise each do."""
+    def prepare(self, only: Selection = None, jobs: int | None = None, lazily: bool = False) -> None:
+        """Do now all that workers would otherwise each do or, `lazily`, what any one submission will need."""
         recorder = self.recorder
         self.launcher.confines()
-        recorder.record_all(only, jobs)
+        recorder.record_all(only, jobs, lazily)
 
     def grade(
         self,
@@ -108,7 +108,7 @@ class Grader:
         self.launcher.confines()
         package, results = self.package(submission), {}
         with (NotebookAttempt if package.works else Attempt)(self.context, package) as attempt:
-            verdicts = Verdicts(attempt, self.checks, self.recorder.record, probes=True)
+            verdicts = Verdicts(attempt, self.checks, self.recorder.record, self.recorder.study)
             diagnosis = Diagnosis(verdicts, self.recorder.knock_on)
             for check in filter(only, in_running_order(self.checks, package)):
                 results[check] = diagnosis.explained(check)

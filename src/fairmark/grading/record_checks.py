@@ -1,12 +1,12 @@
 """Records a target's checks for a seed: their cases, the reference's answers, and how known mistakes fare."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
 from fairmark.core.errors import GraderError
 from fairmark.grading import generate
-from fairmark.grading.attempt import Attempt, Context
+from fairmark.grading.attempt import Attempt, Context, Outcome
 from fairmark.grading.collect import Check, describe_course_error
 from fairmark.grading.hints import first_failure, observe_behaviour
 from fairmark.grading.records import Behaviour, KnownMistake, Record, RecordedCase, Recording
@@ -31,7 +31,10 @@ class _ReferenceFails(Exception):
     """Its one argument is the failure's detail."""
 
 
-def record_checks(context: Context, checks: Sequence[Check], mistakes: Sequence[Mistake]) -> Recording:
+def record_checks(
+    context: Context, checks: Sequence[Check], mistakes: Sequence[Mistake], lazily: bool
+) -> Recording:
+    """With `lazily`, mistakes meet only the checks to which they can add a case. `study` does the rest."""
     assert context.solution
     with Attempt(context, context.solution, SALT) as reference:
         recorders = [_CheckRecorder(context, check, reference) for check in checks]
@@ -41,10 +44,29 @@ def record_checks(context: Context, checks: Sequence[Check], mistakes: Sequence[
                 recorder.answer_all()
         for recorder in recorders:
             recorder.record.cell_seconds = dict(reference.runner.cell_seconds)
-        _study(context, recorders, mistakes, shrink=True)
+            recorder.record.is_unstudied = lazily and not recorder.can_grow
+        _study(context, [each for each in recorders if not each.record.is_unstudied], mistakes, shrink=True)
         # Shrunk cases move the others, and may show a mistake that was studied before they came.
         _study(context, [recorder for recorder in recorders if recorder.has_grown], mistakes, shrink=False)
     return {recorder.check.id: recorder.record for recorder in recorders}
+
+
+def study(context: Context, records: Mapping[Check, Record], mistakes: Sequence[Mistake]) -> None:
+    """Fill in how the mistakes fare on checks that were recorded lazily."""
+    for mistake in mistakes:
+        with Attempt(context, mistake.package, SALT) as attempt:
+            for check, record in records.items():
+                if check.target == mistake.target and not record.problem:
+                    _note(mistake, attempt, check, record)
+    for record in records.values():
+        record.is_unstudied = False
+
+
+def _note(mistake: Mistake, attempt: Attempt, check: Check, record: Record) -> Outcome:
+    outcome = attempt.judge(check, record)
+    behaviour = observe_behaviour(attempt, check, record, outcome)
+    record.mistakes[mistake.name] = KnownMistake(mistake.hint, behaviour)
+    return outcome
 
 
 def knock_on(context: Context, check: Check, record: Record, mistake: Mistake) -> Behaviour:
@@ -74,7 +96,7 @@ class _CheckRecorder:
         self.gave_none: set[str] = set()
         self.seconds = 0.0
         self.smallest: set[bytes] = set()  # Cases that need no shrinking.
-        self.has_grown = self.keeps_figures = False
+        self.can_grow = self.has_grown = self.keeps_figures = False
 
     @contextmanager
     def guarded(self) -> Iterator[None]:
@@ -89,7 +111,8 @@ class _CheckRecorder:
             )
 
     def answer_all(self) -> None:
-        cases = list(filter(None, map(self.answer, generate.generate(self.check, self.seed))))
+        inputs, self.can_grow = generate.generate(self.check, self.seed)
+        cases = list(filter(None, map(self.answer, inputs)))
         if not cases:
             raise GraderError(f"{self.check.place}: assume() rejects every case.")
         plain, valued = (frozenset(self.called - names) for names in (self.handled, self.gave_none))
@@ -119,12 +142,12 @@ class _CheckRecorder:
         return RecordedCase(inputs, case.replay.new_tape or [])
 
     def study(self, mistake: Mistake, attempt: Attempt, shrink: bool) -> None:
-        outcome = attempt.judge(self.check, self.record)
-        behaviour = observe_behaviour(attempt, self.check, self.record, outcome)
-        self.record.mistakes[mistake.name] = KnownMistake(mistake.hint, behaviour)
-        failing = self.record.cases[outcome.index].inputs
-        repeatable = outcome.faults and not (outcome.earlier or outcome.faults[0].out_of_time)
-        if shrink and repeatable and behaviour.profile is None and failing not in self.smallest:
+        outcome = _note(mistake, attempt, self.check, self.record)
+        if not (shrink and self.can_grow and outcome.faults):
+            return
+        failing, fault = self.record.cases[outcome.index].inputs, outcome.faults[0]
+        is_repeatable = not (outcome.earlier or fault.out_of_time) and fault.profile is None
+        if is_repeatable and failing not in self.smallest:
             self.shrink(attempt, failing)
 
     def shrink(self, attempt: Attempt, failing: bytes) -> None:

@@ -13,7 +13,7 @@ from fairmark.grading.collect import Check
 from fairmark.grading.notebooks import in_running_order
 from fairmark.grading.pool import available_cores, run_parallel
 from fairmark.grading.provenance import Provenance
-from fairmark.grading.record_checks import Mistake, knock_on, record_checks
+from fairmark.grading.record_checks import Mistake, knock_on, record_checks, study
 from fairmark.grading.records import Behaviour, Record, Recording, load_recording
 from fairmark.submission.package import Package
 from fairmark.submission.samples import Sample, mistake_samples
@@ -60,6 +60,20 @@ class Recorder:
             self.recording.update(self._record_target(self._batch(check.target)))
         return self.recording[check.id]
 
+    def study(self, target: str) -> None:
+        """Finish a target that was recorded lazily. Only a program that fails it needs this."""
+        batch = self._batch(target)
+        unstudied = {
+            check: record
+            for check in self.checks
+            if (record := self.recording.get(check.id)) and record.is_unstudied
+            if self._batch(check.target) == batch
+        }
+        if unstudied:
+            with self.provenance.noting_reads():
+                study(self.context, unstudied, self._mistakes(batch))
+            self.save()
+
     def knock_on(self, check: Check, name: str) -> Behaviour:
         """How a mistake in a target that the check needs fares on it. Few are ever asked about."""
         record = self.record(check)
@@ -75,16 +89,18 @@ class Recorder:
                 if sample.target in check.needs and not check.manual:
                     self.knock_on(check, sample.name)
 
-    def record_all(self, only: Selection, jobs: int | None) -> None:
+    def record_all(self, only: Selection, jobs: int | None, lazily: bool) -> None:
+        for check in () if lazily else filter(only, self.checks):  # The cache may hold lazy records.
+            self.study(check.target)
         targets = list(dict.fromkeys(self._batch(check.target) for check in self.unrecorded(only)))
         if not targets:
             return
         deadline = time.monotonic() + SERIAL_SECONDS
         while targets and time.monotonic() < deadline:
-            self.recording.update(self._record_target(targets.pop()))
+            self.recording.update(self._record_target(targets.pop(), lazily))
 
         def work(target: str) -> tuple[Recording, dict[str, str]]:
-            return self._record_target(target), self.provenance.other_files
+            return self._record_target(target, lazily), self.provenance.other_files
 
         for target, done in run_parallel(work, targets, jobs or available_cores()):
             if isinstance(done, Exception):
@@ -102,16 +118,19 @@ class Recorder:
         starter = starter_for(self.context.starters, target)
         return starter.file if starter.cells else target
 
-    def _record_target(self, target: str) -> Recording:
+    def _record_target(self, target: str, lazily: bool = False) -> Recording:
         if self.context.assignment.is_kit:
             raise GraderError(
                 f"A check of {target} is not in the kit's recording. Get a new copy of the kit."
             )
         checks = self.unrecorded(lambda check: self._batch(check.target) == target)
         assert self.context.solution
-        mistakes = [self._mistake(sample) for sample in self._samples if self._batch(sample.target) == target]
+        checks = in_running_order(checks, self.context.solution)
         with self.provenance.noting_reads():
-            return record_checks(self.context, in_running_order(checks, self.context.solution), mistakes)
+            return record_checks(self.context, checks, self._mistakes(target), lazily)
+
+    def _mistakes(self, batch: str) -> list[Mistake]:
+        return [self._mistake(sample) for sample in self._samples if self._batch(sample.target) == batch]
 
     def _mistake(self, sample: Sample) -> Mistake:
         package = Package(sample.submission, self.context.starters, self.context.assignment.settings)

@@ -45,6 +45,7 @@ class Record(msgspec.Struct):
     plain: frozenset[str] = frozenset()  # The functions from which the reference gives no handle.
     valued: frozenset[str] = frozenset()  # Those from which it always gives something other than None.
     mistakes: dict[str, KnownMistake] = {}
+    is_unstudied: bool = False  # Its cases are final, but `mistakes` is yet to be filled.
     # How the mistakes of the targets that the check needs fare on it, as far as anyone has asked.
     knock_on: dict[str, Behaviour] = {}
     problem: str = ""  # Why the check cannot be used.

@@ -14,7 +14,8 @@ from fairmark.grading.records import Behaviour, Record
 class Verdicts:
     """Checks run when they are first asked about: a hint or a root cause may call for one not selected.
 
-    With `probes`, further cases are tried after a failure, to compare with known mistakes.
+    With `study`, which readies a target's known mistakes, further cases are tried after a failure, to compare
+    with those.
     """
 
     def __init__(
@@ -22,9 +23,9 @@ class Verdicts:
         attempt: Attempt,
         checks: Sequence[Check],
         record: Callable[[Check], Record],
-        probes: bool = False,
+        study: Callable[[str], None] | None = None,
     ) -> None:
-        self.attempt, self.checks, self.record, self.probes = attempt, checks, record, probes
+        self.attempt, self.checks, self.record, self.study = attempt, checks, record, study
         self.results: dict[Check, CheckResult] = {}
         self.behaviours: dict[Check, Behaviour] = {}
         self.leaderboard: dict[str, float] = {}
@@ -48,7 +49,9 @@ class Verdicts:
                 raise GraderError(record.problem)
             has_full_time = self.attempt.timed_out.isdisjoint((check.target, *check.needs))
             outcome = self.attempt.judge(check, record)
-            if self.probes and any(known.behaviour.first is not None for known in record.mistakes.values()):
+            if self.study and outcome.faults and outcome.faults[0].verdict != "missing":
+                self.study(check.target)
+            if self.study and any(known.behaviour.first is not None for known in record.mistakes.values()):
                 self.behaviours[check] = hints.observe_behaviour(self.attempt, check, record, outcome)
             else:
                 self.behaviours[check] = hints.first_failure(outcome)
