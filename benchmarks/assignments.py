@@ -1,15 +1,16 @@
-"""The course's own assignments: one cold check, `--watch`, and a class that is mostly wrong."""
+"""The course's own assignments, beside the first release: one check, and a class that is mostly wrong."""
 
 import random
+import statistics
 import subprocess
-import sys
+import tempfile
 import time
-from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.graders import FAIRMARK
-from benchmarks.measure import Command, measure, median, table
+from benchmarks.graders import FAIRMARK, ONLY_GRADES
+from benchmarks.measure import Command, Timing, measure, median, table
 from benchmarks.own_time import MARK, SampledCourse
+from benchmarks.release import COMMIT, release
 from fairmark.core.course import Course
 from fairmark.core.result import Result
 from fairmark.submission.files import Submission
@@ -44,49 +45,58 @@ def _watch_seconds(command: Command, file: Path, repeats: int) -> float:
     return sorted(times)[repeats // 2]
 
 
-def _one(sampled: SampledCourse, name: str, home: Path, repeats: int) -> tuple[float, list[str]]:
-    assignment = sampled.course.assignment(name)
-    work = _save(home / "one", reference_submission(assignment))
-    check = Command([FAIRMARK, "check", name, work], assignment.root)
-    imports = ", ".join(["pytest", "hypothesis", *assignment.settings.libraries])
-    bare = Command([sys.executable, "-c", f"import {imports}"], home)
-    first = measure(check)
-    if "passed" not in first.outputs[0] or not sampled.take_seconds():
-        raise SystemExit(f"{name} was not checked:\n{first.outputs[0]}")
-    pairs = [(measure(check), measure(bare)) for _ in range(repeats)]
-    cold, floor = (median(timings).wall for timings in zip(*pairs, strict=True))
-    own = sampled.take_seconds() / repeats
+def _first_check(fairmark: Path, course: Path, name: str, work: Path) -> float:
+    cache = f"XDG_CACHE_HOME={tempfile.mkdtemp(dir=work.parent)}"
+    timing = measure(Command(["env", cache, fairmark, "check", name, work], course))
+    if "passed" not in timing.outputs[0] or "\nwrong" in timing.outputs[0]:
+        raise SystemExit(f"{name} was not checked:\n{timing.outputs[0]}")
+    return timing.wall
+
+
+def _check_row(name: str, home: Path, repeats: int) -> list[str]:
+    assignment = COURSE.assignment(name)
+    work = _save(home / name, reference_submission(assignment))
+    versions = (release(), (FAIRMARK, COURSE.root))
+    turns = [[_first_check(*version, name, work) for version in versions] for _ in range(repeats)]
+    then, now = map(statistics.median, zip(*turns, strict=True))
+    check = Command([FAIRMARK, "check", name, work], COURSE.root)
     watch = _watch_seconds(check, work / assignment.settings.files[0], repeats)
-    target = f"1.5 x {floor:.2f} + {own:.2f} = {1.5 * floor + own:.2f}"
-    return cold, [f"{first.wall:.1f}", f"{cold:.2f}", target, f"{watch:.2f}"]
+    later = median(measure(check) for _ in range(repeats)).wall
+    return [name, f"{then:.1f}", f"{now:.1f}", f"{then / now:.1f}", f"{later:.2f}", f"{watch:.2f}"]
 
 
-def _class(sampled: SampledCourse, name: str, home: Path, cold: float) -> list[str]:
-    assignment = sampled.course.assignment(name)
+def checks(home: Path, repeats: int) -> None:
+    heading = f"Assignment | First check at {COMMIT}, s | Now, s | Ratio | A later check, s | Watch, s"
+    table(heading, (_check_row(name, home, repeats) for name in COURSE.names))
+
+
+def _grade(fairmark: Path, course: Path, name: str, out: Path, *options: str) -> Timing:
+    words = [fairmark, "grade", name, out.parent / "class", "--out", out, "--seed", 1, *options]
+    timing = measure(Command(words, course))
+    results = [Result.from_json(path.read_bytes()) for path in out.glob("results/*.json")]
+    if len(results) != CLASS_SIZE or any(result.has_grader_error for result in results):
+        raise SystemExit(f"{name} was not graded whole:\n{timing.outputs[0]}")
+    return timing
+
+
+def _class_row(sampled: SampledCourse, name: str, home: Path) -> list[str]:
+    assignment = Course(release()[1]).assignment(name)  # Its samples, so that both grade the same class.
     rng, wrong, right = random.Random(0), mistake_samples(assignment), correct_samples(assignment)
     for number in range(CLASS_SIZE):
         _save(home / f"class/s{number}", rng.choice(wrong if number % 5 else right).submission, number)
-    sampled.take_seconds()
-    graded = measure(
-        Command([FAIRMARK, "grade", name, home / "class", "--out", home / "out"], assignment.root)
-    )
-    results = [Result.from_json(path.read_bytes()) for path in home.glob("out/results/*.json")]
-    if len(results) != CLASS_SIZE or any(result.has_grader_error for result in results):
-        raise SystemExit(f"{name} was not graded whole:\n{graded.outputs[0]}")
-    share = 1 - sampled.take_seconds() / graded.cpu
-    return [f"{graded.wall:.0f} ({graded.cpu:.0f})", f"{cold * CLASS_SIZE / graded.wall:.1f}", f"{share:.0%}"]
+    then = _grade(*release(), name, home / "then")
+    sampled.start()
+    grades = _grade(FAIRMARK, sampled.course.root, name, home / "now", *ONLY_GRADES)
+    share = 1 - sampled.stop() / grades.cpu
+    whole = grades.wall + _grade(FAIRMARK, sampled.course.root, name, home / "now").wall
+    times = (f"{wall:.0f} ({then.wall / wall:.1f}x)" for wall in (grades.wall, whole))
+    return [name, f"{then.wall:.0f}", *times, f"{share:.0%}"]
 
 
-def _rows(home: Path, repeats: int) -> Iterator[list[str]]:
+def classes(home: Path, repeats: int) -> None:
     sampled = SampledCourse(COURSE, home / "course")
-    for name in COURSE.names:
-        cold, cells = _one(sampled, name, home / name, repeats)
-        yield [name, *cells, *_class(sampled, name, home / name, cold)]
-
-
-def course(home: Path, repeats: int) -> None:
     heading = (
-        "Assignment | First check, s | Cold check, s | Its target, s | Watch, s | "
-        f"Class of {CLASS_SIZE}, s (CPU) | Cold checks / class | The harness's share of CPU"
+        f"Class of {CLASS_SIZE} | At {COMMIT}, s | Now, up to the grades, s | With all after them, s | "
+        "The harness's share of CPU"
     )
-    table(heading, _rows(home, repeats))
+    table(heading, (_class_row(sampled, name, home / name) for name in COURSE.names))

@@ -20,6 +20,7 @@ from benchmarks.measure import CORES, Command, Timing, measure
 from benchmarks.workloads import Work, Workload, solution, write
 
 FAIRMARK = Path(sys.executable).with_name("fairmark")
+ONLY_GRADES = ("--no-repairs", "--no-similar")  # Both come after the grades and pages, and no peer has them.
 Scored = tuple[Timing, list[float]]
 
 
@@ -51,7 +52,9 @@ def fairmark_class(folder: Path, workload: Workload, works: list[Work]) -> Comma
         },
     )
     _folders(folder, works)
-    return Command([FAIRMARK, "grade", "bench", "class", "--out", "out", "--course", "course"], folder)
+    return Command(
+        [FAIRMARK, "grade", "bench", "class", "--out", "out", "--course", "course", *ONLY_GRADES], folder
+    )
 
 
 def fairmark(folder: Path, tools: Path, workload: Workload, works: list[Work]) -> Scored:

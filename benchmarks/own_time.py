@@ -18,7 +18,7 @@ import os, signal, time
 from fairmark.sandbox.inside import agent
 from fairmark.sandbox.inside import loader
 
-log = os.open({log!r}, os.O_WRONLY | os.O_APPEND)
+log = os.path.exists({log!r}) and os.open({log!r}, os.O_WRONLY | os.O_APPEND)
 
 def sample(_, frame):
     global last
@@ -31,7 +31,7 @@ def sample(_, frame):
 def move_in(folder, plainly=agent.move_in):
     global last
     plainly(folder)
-    if os.path.exists({mark!r}):
+    if log and os.path.exists({mark!r}):
         last = time.process_time()
         signal.signal(signal.SIGPROF, sample)
         signal.setitimer(signal.ITIMER_PROF, 0.004, 0.004)
@@ -47,15 +47,17 @@ class SampledCourse:
         self.course, self.log = Course(root), root / "own-time"
         for part in ("solutions", "graders", "fixtures", "data"):
             shutil.copytree(course.root / part, root / part)
-        self.log.touch()
         sampler = _SAMPLER.format(log=str(self.log), mark=MARK)
         for assignment in map(self.course.assignment, course.names):
             toml = assignment.graders / "assignment.toml"
             rest = re.sub(r'(?ms)^warm_up = (""".*?"""|.*?)\n', "", toml.read_text())
             toml.write_text(f"warm_up = {json.dumps(assignment.settings.warm_up + sampler)}\n{rest}")
 
-    def take_seconds(self) -> float:
-        """The students' time since this was last asked."""
+    def start(self) -> None:
+        self.log.touch()
+
+    def stop(self) -> float:
+        """The students' time since `start`."""
         seconds = sum(map(float, self.log.read_text().split()))
-        self.log.write_text("")
+        self.log.unlink()
         return seconds

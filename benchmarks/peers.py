@@ -30,7 +30,7 @@ def install(environment: Path) -> Path:
     return environment / "bin"
 
 
-def compare(home: Path, repeats: int) -> None:
+def peers(home: Path, repeats: int) -> None:
     tools = install(HERE.parent / ".tox" / "peers")
     os.environ["PATH"] = f"{tools}{os.pathsep}{os.environ['PATH']}"  # Jupyter looks for its kernel there.
     for workload, count in ((LIGHT, 1000), (HEAVY, 200)):

@@ -152,7 +152,7 @@ def assert_kept(value, changed):
     assert " at 0x" not in show(back)
 
 
-@pytest.mark.parametrize("make", MAKERS, ids=lambda make: show(make(3), 40))
+@pytest.mark.parametrize("make", MAKERS, ids=lambda make: type(make(3)).__name__)
 def test_every_kind(make):
     value = make(3)
     assert_kept(value, make(4))
