@@ -1,5 +1,6 @@
 """This repository's own assignments. `fairmark audit` tests their graders in depth."""
 
+import ast
 import json
 import os
 import subprocess
@@ -9,6 +10,7 @@ import tomllib
 import pytest
 from support import ROOT
 
+from fairmark import __all__ as public_names
 from fairmark.authoring.audit.mutation import mutants_of, squeezed
 from fairmark.core.course import Course, packaged_course
 from fairmark.core.text import exact_sum
@@ -85,3 +87,17 @@ def test_every_listed_equivalent_is_a_real_mutant(name):
     listed = {squeezed(line) for lines in afters for line in lines}
     assert listed
     assert listed <= {mutant.after for mutant in mutants_of(assignment)}
+
+
+def test_graders_use_only_public_names():
+    folders = ("graders", "tests/toy_course/graders", "examples")
+    trees = (ast.parse(path.read_bytes()) for folder in folders for path in (ROOT / folder).rglob("*.py"))
+    imported = {
+        f"{node.module}.{alias.name}" if isinstance(node, ast.ImportFrom) else alias.name
+        for tree in trees
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Import | ast.ImportFrom)
+        for alias in node.names
+    }
+    ours = {name.removeprefix("fairmark.") for name in imported if name.startswith("fairmark.")}
+    assert "check" in ours and ours <= set(public_names)

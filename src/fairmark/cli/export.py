@@ -14,7 +14,7 @@ from fairmark.gradebook.grades import Grade, final_grades
 from fairmark.gradebook.marks import MARKS, read_marks
 from fairmark.gradebook.roster import ROSTER, Roster, read_roster
 from fairmark.gradebook.table import GRADES, write_grades_csv
-from fairmark.platforms import WITH_SHEETS, platform
+from fairmark.platforms import GRADEBOOKS
 from fairmark.platforms.gradebook import Gradebook
 
 MAX_PROBLEMS = 20
@@ -22,7 +22,9 @@ MAX_PROBLEMS = 20
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", type=Path, metavar="DIR", help="the folder that `grade --out` wrote")
-    parser.add_argument("--to", required=True, type=str.lower, choices=WITH_SHEETS, help="the platform")
+    parser.add_argument(
+        "--to", required=True, type=str.lower, choices=sorted(GRADEBOOKS), help="the platform"
+    )
     parser.add_argument("--sheet", type=Path, metavar="FILE", help="the platform's own sheet, to fill in")
     parser.add_argument("--out", required=True, type=Path, metavar="FILE", help="the file to upload")
     parser.add_argument("--feedback", type=Path, metavar="FILE.zip", help="also pack the students' pages")
@@ -43,7 +45,7 @@ def run(args: argparse.Namespace) -> int:
     for own in (args.folder / name for name in (MARKS, ROSTER, GRADES)):
         if args.out.exists() and own.exists() and args.out.samefile(own):
             raise FairmarkError(f"That would overwrite {own}. Give another name with --out.")
-    book = platform(args.to).GRADEBOOK
+    book = GRADEBOOKS[args.to]
     if args.sheet and args.out.exists() and args.out.samefile(args.sheet) and not book.skips_stale_rows:
         raise FairmarkError(
             f"That would overwrite {args.sheet} with a part of it. Give another name with --out."

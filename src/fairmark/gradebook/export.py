@@ -10,7 +10,7 @@ from fairmark.core.errors import FairmarkError
 from fairmark.core.text import number
 from fairmark.gradebook.grades import STATUSES, Grade
 from fairmark.gradebook.roster import Roster
-from fairmark.platforms import WITH_SHEETS, platform
+from fairmark.platforms import GRADEBOOKS
 from fairmark.platforms.gradebook import Gradebook
 from fairmark.platforms.matching import Matches, match_rows
 from fairmark.platforms.sheet import Row, Sheet, label, parse_number, read_sheet
@@ -37,7 +37,7 @@ def export(
     scale: bool | None = None,
     unfinished: bool = False,
 ) -> Export:
-    source = platform(roster.layout).GRADEBOOK if roster.layout in WITH_SHEETS else None
+    source = GRADEBOOKS.get(roster.layout)
     if source and source.has_private_ids and source is not book:
         raise FairmarkError(f"This class has {source.name}'s ids, which mean nothing to {book.name}.")
     is_own = source is book

@@ -6,20 +6,14 @@ Each platform is one module, with:
 - `GRADEBOOK`, a `Gradebook`, if the platform takes a sheet of grades.
 """
 
-from importlib import import_module
-from types import ModuleType
+from fairmark.platforms import blackboard, canvas, gradescope, moodle, sakai
 
-# Each platform's module, and whether it takes a sheet. A download is tried on them in this order, so
-# those with the most telling names come first. They are named, not imported, to keep `--help` quick.
+# A download is tried on them in this order, so those with the most telling names come first.
 PLATFORMS = {
-    "gradescope": False,
-    "moodle": True,
-    "blackboard": True,
-    "sakai": True,
-    "canvas": True,
+    "gradescope": gradescope,
+    "moodle": moodle,
+    "blackboard": blackboard,
+    "sakai": sakai,
+    "canvas": canvas,
 }
-WITH_SHEETS = sorted(name for name, takes_sheet in PLATFORMS.items() if takes_sheet)
-
-
-def platform(name: str) -> ModuleType:
-    return import_module(f"{__name__}.{name}")
+GRADEBOOKS = {name: module.GRADEBOOK for name, module in PLATFORMS.items() if hasattr(module, "GRADEBOOK")}

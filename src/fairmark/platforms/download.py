@@ -11,7 +11,7 @@ from pathlib import Path
 
 from fairmark.core.errors import FairmarkError
 from fairmark.core.text import printable
-from fairmark.platforms import PLATFORMS, platform
+from fairmark.platforms import PLATFORMS, folders
 from fairmark.platforms.entries import Download, Entry, Student
 from fairmark.platforms.tree import Node, OnDisk, Zipped, open_tree
 from fairmark.platforms.work import Listing, Work, may_be_work, names_in
@@ -28,7 +28,7 @@ def read_download(path: Path, skip: Iterable[Path] = (), expected: Collection[st
         layout, nodes, listing = _find_class(
             open_tree(path), [str(folder.resolve()) for folder in skip], expected
         )
-        platform(layout).place(nodes, listing)
+        PLATFORMS.get(layout, folders).place(nodes, listing)
     except (zipfile.BadZipFile, zlib.error, EOFError) as error:
         raise FairmarkError(f"{path} is damaged ({error}). Download it again.") from None
     if not listing.works:
@@ -52,8 +52,8 @@ def _find_class(folder: Node, skip: list[str], expected: Collection[str]) -> tup
     for _ in range(MAX_WRAPPERS + 1):
         nodes = [node for node in listing.inside(folder) if not _is_skipped(node, skip)]
         candidates = [node for node in nodes if may_be_work(node)]
-        for layout in PLATFORMS:
-            if 2 * platform(layout).recognise(nodes) >= max(1, len(candidates)):
+        for layout, platform in PLATFORMS.items():
+            if 2 * platform.recognise(nodes) >= max(1, len(candidates)):
                 return layout, nodes, listing
         is_wrapper = len(candidates) == 1 and candidates[0].is_dir and names_in(candidates[0])
         if plain is None and not (is_wrapper and _holds_a_class(candidates[0], expected)):

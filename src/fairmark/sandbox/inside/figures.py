@@ -1,4 +1,4 @@
-"""Reads a Matplotlib figure as plain values, inside the sandbox. `checks.figures` is the other half.
+"""Reads a Matplotlib figure as plain values, inside the sandbox. `api.figures` is the other half.
 
 Everything is in data coordinates, so that two ways of drawing the same thing read alike.
 """
