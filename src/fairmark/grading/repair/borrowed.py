@@ -10,6 +10,7 @@ from typing import NamedTuple
 from fairmark.grading.repair.draft import MAX_LINES, Draft, Edit, Place, is_filler
 
 LEAST_LIKENESS = 0.4  # Below it, a borrowed `return` does the work itself and mends nothing.
+SHARED_COST = 3
 MAX_RENAMINGS, RENAMINGS_WEIGHED = 4, 120
 _TOKEN = re.compile(r"\w+|\S")
 _Pairs = set[tuple[str, str]]
@@ -25,35 +26,34 @@ class _Part(NamedTuple):
 
 
 def borrowed_edits(draft: Draft, ran: Set[int], models: Sequence[Draft]) -> Iterator[Edit]:
-    ours = [
-        (part, _pairs(draft.code(part.node)))
-        for part in _parts(draft)
-        if part.role != "guard" and not ran.isdisjoint(part.place.head)
-    ]
-    places = [
-        place for place in draft.places if not ran.isdisjoint(place.head) and draft.stands_alone(place.node)
-    ]
-    roles, known = {"guard", "statement", *(part.role for part, _ in ours)}, set()
+    """The first model's lines are tried first."""
+    ours = [part for part in _parts(draft) if part.role != "guard" and not ran.isdisjoint(part.place.head)]
+    places = [it for it in draft.places if not ran.isdisjoint(it.head) and draft.stands_alone(it.node)]
+    roles = {"guard", "statement", *(part.role for part in ours)}
+    borrowed: dict[tuple[str, str], tuple[_Part, float]] = {}
     for model in models:
         for theirs in (part for part in _parts(model) if part.role in roles):
-            for order, text in enumerate(_renamed(model, theirs.node, draft)):
-                if (theirs.role, text) not in known:
-                    known.add((theirs.role, text))
-                    edits = [*_swaps(draft, ours, theirs, text), *_insertions(draft, places, theirs, text)]
-                    yield from (edit._replace(cost=edit.cost + order / 3, borrowed=True) for edit in edits)
+            for order, text in _renamed(model, theirs.node, draft):
+                borrowed.setdefault((theirs.role, text), (theirs, order / 3 + (model is not models[0])))
+    # A line that a correct program has too is seldom at fault, and seldom wanted a second time.
+    codes = [(part, draft.code(part.node)) for part in ours]
+    shared = {code for part, code in codes if (part.role, code) in borrowed}
+    swappable = [(part, _pairs(code), SHARED_COST * (code in shared)) for part, code in codes]
+    for (_, text), (theirs, cost) in borrowed.items():
+        cost += SHARED_COST * (text in shared)
+        for edit in (*_swaps(draft, swappable, theirs, text), *_insertions(draft, places, theirs, text)):
+            yield edit._replace(cost=edit.cost + cost, borrowed=True)
 
 
-def _swaps(draft: Draft, ours: Sequence[tuple[_Part, _Pairs]], theirs: _Part, text: str) -> Iterator[Edit]:
-    pairs = _pairs(text)
-    for part, own_pairs in ours:
+def _swaps(
+    draft: Draft, ours: Sequence[tuple[_Part, _Pairs, float]], theirs: _Part, text: str
+) -> Iterator[Edit]:
+    pairs, is_short = _pairs(text), len(draft.places) <= MAX_LINES
+    for part, own_pairs, cost in ours:
         if part.role == theirs.role:
             likeness = 2 * len(pairs & own_pairs) / (len(pairs) + len(own_pairs))
-            if (
-                likeness >= LEAST_LIKENESS
-                or len(draft.places) <= MAX_LINES
-                or not isinstance(theirs.node, ast.Return)
-            ):
-                yield draft.replace(5 * (1 - likeness), part.node, text)
+            if likeness >= LEAST_LIKENESS or is_short or not isinstance(theirs.node, ast.Return):
+                yield draft.replace(cost + 3 * (1 - likeness), part.node, text)
 
 
 def _pairs(code: str) -> _Pairs:
@@ -63,7 +63,7 @@ def _pairs(code: str) -> _Pairs:
 
 def _insertions(draft: Draft, places: Sequence[Place], theirs: _Part, text: str) -> Iterator[Edit]:
     """A line goes in only among as many loops as it was in. A `return` alone would do all the work."""
-    if isinstance(theirs.node, ast.stmt) and not isinstance(theirs.node, ast.Return):
+    if "\n" not in text and isinstance(theirs.node, ast.stmt) and not isinstance(theirs.node, ast.Return):
         for place in (place for place in places if place.loops == theirs.place.loops):
             if theirs.role == "statement" and len(place.around) == len(theirs.place.around):
                 yield draft.before(4.5, place.node, text)
@@ -93,35 +93,37 @@ def _parts(draft: Draft) -> Iterator[_Part]:
                 yield _Part("statement", node, place)
 
 
-def _renamed(model: Draft, node: ast.expr | ast.stmt, draft: Draft) -> Iterator[str]:
+def _renamed(model: Draft, node: ast.expr | ast.stmt, draft: Draft) -> Iterator[tuple[int, str]]:
     """The model's code, for each of the likeliest ways to match its variables with the draft's."""
-    pieces = _pieces(model, node)
+    layouts = _layouts(model, node)
     fixed = dict(zip(model.parameters, draft.parameters, strict=False))
-    free = [name for name in dict.fromkeys(pieces[1::2]) if name not in fixed]
+    free = [name for name in dict.fromkeys(layouts[0][1::2]) if name not in fixed]
     ours, theirs = _origins(draft), _origins(model)
 
     def misfit(choice: tuple[str, ...]) -> int:
         return sum(ours[new] != theirs.get(old) for old, new in zip(free, choice, strict=True))
 
-    for choice in sorted(islice(permutations(ours, len(free)), RENAMINGS_WEIGHED), key=misfit)[
-        :MAX_RENAMINGS
-    ]:
+    choices = [tuple(free)]  # Where the student has the same names, they most likely mean the same.
+    if not set(free) <= set(draft.variables):
+        choices = sorted(islice(permutations(ours, len(free)), RENAMINGS_WEIGHED), key=misfit)
+    for order, choice in enumerate(choices[:MAX_RENAMINGS]):
         names = fixed | dict(zip(free, choice, strict=True))
-        yield "".join(names[piece] if at % 2 else piece for at, piece in enumerate(pieces))
+        for pieces in layouts:
+            yield order, "".join(names.get(it, it) if at % 2 else it for at, it in enumerate(pieces))
 
 
 @lru_cache(2000)
-def _pieces(model: Draft, node: ast.expr | ast.stmt) -> list[str]:
-    """Its code on one line, cut so that every second piece is one of the function's variables."""
+def _layouts(model: Draft, node: ast.expr | ast.stmt) -> list[list[str]]:
+    """Its code as it is written, and on one line. Each is cut so that every second piece is a variable."""
     loops = (part.target for part in ast.walk(node) if isinstance(part, ast.comprehension))
     inner = {part.id for target in loops for part in ast.walk(target) if isinstance(part, ast.Name)}
     inner |= {part.arg for part in ast.walk(node) if isinstance(part, ast.arg)}
     if isinstance(node, ast.If):
-        code = f"if {ast.unparse(node.test)}: {ast.unparse(node.body[0])}"
+        codes = [f"if {ast.unparse(node.test)}: {ast.unparse(node.body[0])}"]
     else:
-        code = model.code(node) if node.lineno == node.end_lineno else ast.unparse(node)
+        codes = [model.code(node), *[ast.unparse(node)] * (node.lineno != node.end_lineno)]
     names = "|".join(name for name in model.variables if name not in inner)
-    return re.split(rf"""(?<![\w.'"])({names})\b(?!=[^= ])""", code) if names else [code]
+    return [re.split(rf"""(?<![\w.'"])({names})\b(?!=[^= ])""", code) if names else [code] for code in codes]
 
 
 @lru_cache(100)

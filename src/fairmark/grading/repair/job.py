@@ -20,6 +20,7 @@ from fairmark.grading.repair.subject import EXCHANGE_STEPS, Allowance, Subject
 from fairmark.sandbox.host.process import Budget
 
 MAX_CASES = 14  # That are looked at, to choose those that edits are sifted on.
+PROOF_STEPS = 10_000_000
 PROOF_SECONDS, PROOF_MULTIPLE = 0.3, 10  # For one check: this, plus a multiple of the reference's time.
 
 
@@ -46,21 +47,35 @@ class Job:
     models: Models | None
 
     def counterexample(self, texts: Texts) -> Probe | None:
-        """Grade the edited program as any other is graded, until its first failure."""
-        with self.subject.attempt(texts, self.allowance) as attempt:
+        """A case that the edited program fails. A proof that it fails none is not charged its steps."""
+        self.allowance.require()
+        own = Allowance(PROOF_STEPS, self.allowance.seconds, self.allowance.deadline)
+        is_proved = False
+        try:
+            probe = self._first_failure(texts, own)
+            is_proved = probe is None
+        finally:
+            self.allowance.spend(
+                0 if is_proved else PROOF_STEPS - own.steps, self.allowance.seconds - own.seconds
+            )
+        return probe
+
+    def _first_failure(self, texts: Texts, allowance: Allowance) -> Probe | None:
+        """Grade the edited program as any other is graded."""
+        with self.subject.attempt(texts, allowance) as attempt:
             for check, record in self.records.items():
                 brief = PROOF_SECONDS + PROOF_MULTIPLE * record.seconds
-                budget = Budget(min(attempt.budget(check, record).seconds, brief, self.allowance.time_left))
+                budget = Budget(min(attempt.budget(check, record).seconds, brief, allowance.time_left))
                 for index, recorded in enumerate(record.cases):
-                    self.allowance.require()
+                    allowance.require()
                     try:
                         outcome = attempt.run(check, record, recorded, budget)
                     except GraderError:
                         return Probe(check, record, index)
                     log = outcome.case.log
-                    self.allowance.spend(EXCHANGE_STEPS * len(log.calls), log.seconds)
+                    allowance.spend(EXCHANGE_STEPS * len(log.calls), log.seconds)
                     if outcome.faults:
-                        self.allowance.spend(seconds=budget.spent * budget.exhausted)
+                        allowance.spend(seconds=budget.spent * budget.exhausted)
                         return Probe(check, record, index)
         return None
 

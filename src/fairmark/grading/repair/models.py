@@ -19,29 +19,31 @@ class Models:
     def __init__(self, assignment: Assignment) -> None:
         self.assignment = assignment
         self.drafts: dict[str, list[Draft]] = {}
+        self.own: set[Draft] = set()  # The reference's.
         self.chosen: dict[Function, list[Draft]] = {}
 
     def read(self) -> dict[str, list[Draft]]:
-        """Each different version of each function, by its name. The reference's comes first."""
+        """Each different version of each function, by its name."""
         if self.drafts:
             return self.drafts
-        programs = [reference_submission(self.assignment)]
-        programs += [sample.submission for sample in correct_samples(self.assignment)]
-        files = dict.fromkeys(
-            pair for each in programs for pair in each.files.items() if pair[0].endswith(".py")
-        )
-        functions = {function.text: function for pair in files for function in functions_in(Source(*pair))}
-        for function in functions.values():
-            if function.is_editable:
-                self.drafts.setdefault(folded(function.name), []).append(Draft(function.text))
+        reference = reference_submission(self.assignment).files
+        programs = [reference, *(sample.submission.files for sample in correct_samples(self.assignment))]
+        texts = set()
+        for name, data in dict.fromkeys(pair for files in programs for pair in files.items()):
+            for function in functions_in(Source(name, data)) if name.endswith((".py", ".ipynb")) else ():
+                if function.text not in texts and function.is_editable:
+                    texts.add(function.text)
+                    draft = Draft(function.text)
+                    self.drafts.setdefault(folded(function.name), []).append(draft)
+                    self.own.update([draft] if reference.get(name) == data else [])
         return self.drafts
 
     def like(self, function: Function) -> list[Draft]:
         """The reference's version of a function, and the samples' versions that are most like it."""
         if function not in self.chosen:
             shape, drafts = _shape(function.text), self.read().get(folded(function.name), [])
-            samples = sorted(drafts[1:], key=lambda draft: len(shape ^ _shape(draft.text)))
-            self.chosen = {function: [*drafts[:1], *samples][:MAX_MODELS]}
+            ranked = sorted(drafts, key=lambda it: (it not in self.own, len(shape ^ _shape(it.text))))
+            self.chosen = {function: ranked[:MAX_MODELS]}
         return self.chosen[function]
 
 

@@ -97,11 +97,11 @@ class Screen:
 
     def run(self, functions: Functions, probe: Probe) -> Run:
         """How one program fares on one case, and what it does there."""
-        steps = self.allowance.steps
         trial = _Trial(self, functions, probe, ())
         passed = trial.judge()
-        spent = steps - self.allowance.steps
-        return Run(passed, *trial.error, spent, frozenset(trial.ran), frozenset(trial.kinds), trial.raised)
+        return Run(
+            passed, *trial.error, trial.steps, frozenset(trial.ran), frozenset(trial.kinds), trial.raised
+        )
 
     def leg_up_to(self, probe: Probe, call: str) -> Leg | None:
         """The requests that a case makes of a sandbox, up to its last call that reads as `call`."""
@@ -191,6 +191,7 @@ class _Trial:
         self.legs: list[Leg] = []
         self.calls: list[tuple[Call, Leg, int]] = []  # Each with the number of requests in its leg so far.
         self.went_live, self.error = False, ("", 0)
+        self.steps = 0
         self.ran: set[tuple[int, int]] = set()
         self.raised: Sequence[tuple[int, int]] = ()
         self.kinds: set[tuple[int, str, str]] = set()
@@ -276,6 +277,7 @@ class _Channel:
         if not found:
             return ""
         trial.screen.allowance.spend(found.steps)
+        trial.steps += max(found.steps, 0)
         trial.ran.update(found.ran)
         trial.kinds.update(found.kinds)
         trial.raised = found.raised

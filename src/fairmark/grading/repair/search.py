@@ -16,6 +16,7 @@ MAX_CHANGES = 3  # On the two lines.
 MAX_PROBES, PROBES_ALIKE = 9, 2
 PROBE_STEPS = 100_000  # Cases stop being added when together they take this much.
 OTHER_LEADS = 1
+FIRST_BATCH, BATCH_STEPS = 24, 150_000  # The first few edits often hold the repair.
 RAISED_BONUS = 1.5  # Edits of a line that raised an exception are tried as if they cost this much less.
 EDIT_STEPS = 150  # To make one.
 EXPANSION_EDITS = 30  # What it costs to take up a version, counted in edits.
@@ -86,15 +87,15 @@ class Search:
     def choose(self, probes: Iterable[Probe]) -> None:
         """Keep a few cases that between them take the original down different paths."""
         paths: Counter[object] = Counter()
-        steps = 0
+        allowance, floor = self.screen.allowance, 0
         for probe in probes:
             run = self.screen.run(self.program(self.original), probe)
-            steps += run.steps if self.probes else 0
+            floor = floor if self.probes else allowance.steps - PROBE_STEPS
             paths[path := (run.passed, run.error, run.ran, probe.check)] += 1
             if run.ran and paths[path] <= PROBES_ALIKE:
                 self.probes.append(probe)
                 self.first_runs[probe] = run
-            if steps > PROBE_STEPS or len(self.probes) == MAX_PROBES:
+            if allowance.steps < floor or len(self.probes) == MAX_PROBES:
                 break
 
     def program(self, version: Version) -> list[trials.Function]:
@@ -118,9 +119,10 @@ class Search:
             changes = changes[: self.room]
             self.room -= len(changes) + EXPANSION_EDITS
         alike: dict[Run, float] = defaultdict(float)
-        size = 24 if is_first else 400  # The first few often hold the repair.
+        most = max(BATCH_STEPS // (before.steps + 1), 1)  # A slow case must leave steps to examine with.
+        size = min(FIRST_BATCH, most) if is_first else most
         while changes:
-            batch, changes, size = changes[:size], changes[size:], 400
+            batch, changes, size = changes[:size], changes[size:], most
             hopeful = []
             for change, run in self.sift(version, batch, lead):
                 if run.passed:

@@ -129,8 +129,8 @@ class _Statements:
             case ast.AugAssign(target, operator, value):
                 for rank, other in enumerate([*other_operators(operator), ""]):
                     yield draft.replace_between(1 + rank / 10, target, value, f"{other}=")
-                kinds = self.expressions.kind(target), self.expressions.kind(value)
-                cost = EVIDENT if kinds == ({"list"}, {"number"}) else 3
+                kind = self.expressions.kind
+                cost = EVIDENT if kind(target) == {"list"} and kind(value) == {"number"} else 3
                 yield replace(cost, node, f"{draft.code(target)}.append({draft.code(value)})")
             case ast.Assign([target], value):
                 yield draft.replace_between(2, target, value, "+=")
