@@ -39,6 +39,8 @@ def test_names_comments_layout_order_and_dead_code_are_undone(kind):
         ("return {x: n for x in xs}", "r = {}\nfor x in xs:\n  r[x] = n\nreturn r"),
         ("return f'it is {n}'", "return 'we have {}'.format(n)"),
         ("g(n)", "n = n\nspare = xs.split()\ndel spare\nif 1 > 2:\n  n = 0\ng(n)"),
+        ("if n and xs:\n  g(n)", "if bool(n):\n  if xs:\n    g(n)"),
+        ("return g(n)", "def inner(m):\n  return g(m)\nreturn inner(n)"),
         ("g(n)", "assert len('a') < 5\nif len('a') < 5:\n  try:\n    g(n)\n  except OSError:\n    raise"),
     ],
 )

@@ -125,11 +125,13 @@ class Evidence:
         if names := [word for word in words if label(word) in shared[NAMES]]:
             yield f"Both chose {plural(len(names), 'unusual name')}: {shorten(', '.join(names), 200)}."
         starts = {
-            feature: start for feature, start, _ in code.places(COMMENTS) if feature in shared[COMMENTS]
+            feature: start
+            for feature, start, _ in code.places(COMMENTS)
+            if feature in shared[COMMENTS] and start <= len(text)
         }
-        if comments := [comment_in(text[start - 1]) for start in starts.values()]:
-            longest = shorten(max(comments, key=len), 150)
-            yield f"Both have {plural(len(comments), 'unusual comment')}, such as “{longest}”."
+        if comments := [comment_in(text[at - 1]) or text[at - 1].strip() for at in starts.values()]:
+            count, longest = plural(len(comments), "unusual comment"), shorten(max(comments, key=len), 150)
+            yield f"Both have {count}, docstrings and messages included, such as “{longest}”."
         if len(shared[LAYOUT]) >= 5:
             yield f"{len(shared[LAYOUT]):,} lines have the same unusual spacing and punctuation."
         for target, feature in zip(code.wrong, code.of(WRONG), strict=True):

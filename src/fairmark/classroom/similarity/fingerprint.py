@@ -20,7 +20,8 @@ MAX_CHARACTERS = 300_000  # About 8,000 lines. Code past this is not compared.
 MAX_SPAN = 64  # Of a longer statement, only so many lines are marked.
 
 # The kinds of feature. `logic.py` explains the first. Form is a statement as it is built, less its names.
-LOGIC, FORM, NAMES, COMMENTS, LAYOUT, WRONG = KINDS = range(6)
+# Order is of the steps of logic, three at a time, as they stand on the page.
+LOGIC, FORM, ORDER, NAMES, COMMENTS, LAYOUT, WRONG = KINDS = range(7)
 
 _WORD = re.compile(r"\w+")
 _COMMENT = re.compile(r"""(?:[^#'"]++|'[^']*+'|"[^"]*+")*+#(.*)""")
@@ -98,9 +99,12 @@ def fingerprint(
             add(FORM, [hash((sum(forms.values()), 0, 0))], 0)  # The function as a whole.
             ends.append(len(features[FORM]))
         features[NAMES] += map(label, scope.writers)
-    for number, line in enumerate(text.split("\n"), 1):
+    on_the_page = sorted(range(len(spans[LOGIC])), key=spans[LOGIC].__getitem__)
+    logic = [features[LOGIC][at] for at in on_the_page]
+    features[ORDER] += map(hash, zip(logic, logic[1:], logic[2:], strict=False))
+    for number, prose in _prose(text, statements):
         # Less its digits, or every `# In[7]:` of an exported notebook would be a comment of its own.
-        if "#" in line and (words := re.sub(r"[\d\s]", "", comment_in(line))):
+        if words := re.sub(r"[\d\s]", "", prose):
             add(COMMENTS, [label(words)], number * MAX_SPAN)
     listing = text.encode(errors="replace")
     features[LAYOUT] += map(zlib.crc32, dict.fromkeys(listing.translate(None, _WORD_BYTES).split(b"\n")))
@@ -115,6 +119,15 @@ def fingerprint(
         any(source.problems for source in sources),
         list(wrong),
     )
+
+
+def _prose(text: str, statements: Iterable[Placed]) -> Iterator[tuple[int, str]]:
+    """Each comment, and each string of several words, with its line."""
+    yield from ((number, comment_in(line)) for number, line in enumerate(text.split("\n"), 1) if "#" in line)
+    for node, offset in statements:
+        for part in ast.walk(node):
+            if type(part) is ast.Constant and type(part.value) is str and " " in part.value:
+                yield part.lineno + offset, part.value
 
 
 def _by_function(steps: Iterable[Step]) -> Iterable[list[Step]]:

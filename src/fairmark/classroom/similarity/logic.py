@@ -38,8 +38,9 @@ ZERO = leaf(0)
 CONTAINERS = {label(name) for name in ("List", "Dict", "Set")}
 
 _ITEM, _PAIR, _LEN, _INDEXES, _PAIRS = map(label, ("item", "pair", "len", "indexes", "pairs"))
-_PURE = {"abs", "bool", "dict", "float", "int", "len", "list", "max", "min", "range", "set", "sorted", "str"}
-_PURE |= {"sum", "tuple", "enumerate", "zip", "round", "isinstance", "type", "repr", "any", "all"}
+_TEST = label("test")
+_PURE_NAMES = "abs all any bool dict enumerate float int isinstance len list max min range repr round set"
+_PURE = {label(name): name for name in f"{_PURE_NAMES} sorted str sum tuple type zip".split()}
 _PURE_METHODS = {*dir(str), *dir(math), "get", "keys", "values", "items", "copy"} - {*dir(object)}
 _COMPARISONS: dict[type, str] = {
     **dict.fromkeys((ast.Lt, ast.LtE, ast.Gt, ast.GtE), "Lt"),
@@ -112,6 +113,13 @@ class Expressions:
                 return self.combine(type(operator).__name__, [self.value(left), self.value(right)])
             case ast.Compare(ops=[comparison, *_]):
                 return self.combine(_COMPARISONS[type(comparison)], self.operands(node))
+            case ast.IfExp(test, yes, no):
+                self.test(test)
+                return max(self.value(yes), self.value(no), key=lambda value: value.near)
+            case ast.BoolOp(values=tests):  # Each is a test, as if they were nested.
+                for test in tests:
+                    self.test(test)
+                return OWN
             case ast.UnaryOp(ast.Not(), test):
                 return self.value(test)
             case ast.JoinedStr(parts):
@@ -132,6 +140,12 @@ class Expressions:
                 return NOTHING
         kind = "List" if isinstance(node, ast.Tuple) else type(node).__name__
         return self.combine(kind, self.operands(node))
+
+    def test(self, node: ast.expr) -> int:
+        """Note that something is tested. Gives the context of the branches."""
+        if (value := self.value(node)) != OWN:
+            self.step.logic.append(hash((_TEST, value.near)))
+        return _TEST
 
     def part(self, whole: Value, key: Value) -> Value:
         if key == INDEX:
@@ -154,10 +168,10 @@ class Expressions:
                 operands += [] if is_module else [self.value(owner)]
                 if attribute not in _PURE_METHODS:
                     self.change(owner)
-            case ast.Name(function) if function in _PURE and function not in self.values:
-                return self.builtin(function, operands)
             case ast.Name(function):
                 name = self.value(node.func).operation
+                if name in _PURE:
+                    return self.builtin(_PURE[name], operands)
                 self.effects.append(self.step)
                 if (value := self.follow(function, operands)) is not None:
                     return value
@@ -174,7 +188,7 @@ class Expressions:
         match name, operands:
             case (("list" | "tuple" | "dict" | "set"), []):
                 return leaf(label("List" if name == "tuple" else name.title()))
-            case "list", [whole]:
+            case (("list" | "bool"), [whole]):
                 return whole
             case "len", [whole]:
                 return _about(_LEN, whole)
@@ -201,7 +215,7 @@ class Expressions:
             for clause in node.generators:
                 self.enter_loop(clause.target, self.value(clause.iter))
                 for test in clause.ifs:
-                    self.context = self.act("if", self.value(test))
+                    self.context = self.test(test)
             if isinstance(node, ast.DictComp):
                 made = leaf(label("Dict"))
                 self.act(

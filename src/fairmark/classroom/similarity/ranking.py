@@ -15,8 +15,8 @@ WEAKEST = 0.05  # Below this, a pair is not listed at all.
 # Evidence is counted in units of rarity. The constants were set with `benchmarks/copies`.
 COMMON = 1 / 3  # What this share of the class has is no evidence.
 MAX_RARITY = 3.5
-WEIGHTS = (1.3, 0.55, 1.3, 0.8, 0.4)  # For each kind of feature but wrong behaviour.
-BAR, BAR_PER_FUNCTION = 60, 1  # The evidence that gives a score of one half.
+WEIGHTS = (1, 0.45, 0.3, 1.3, 2, 0.4)  # For each kind of feature but wrong behaviour.
+BAR, BAR_PER_FUNCTION = 65, 1  # The evidence that gives a score of one half.
 BAR_GROWTH = 10  # More is asked in a class of over a hundred, which has more pairs for chance to work on.
 BAR_IF_FEW = 1.5  # And in a class of a few, which cannot show what is usual.
 FUNCTION_ALLOWANCE = 30  # What one function can share with a stranger's.
@@ -165,7 +165,9 @@ class Comparison:
         shared = self.shared(kind, first, second)
         if not (amount := self._weigh(kind, shared)):
             return 0
-        found = _evidence(amount, math.sqrt(self._total(kind, first) * self._total(kind, second)))
+        # Mostly as a part of the smaller program, so that padding a copy hides little.
+        smaller, larger = sorted(self._total(kind, each) for each in (first, second))
+        found = _evidence(amount, smaller**0.75 * larger**0.25)
         if kind == FORM and amount > FUNCTION_ALLOWANCE:
             return max(found, min(self._in_functions(each, shared) for each in (first, second)))
         return found
@@ -192,7 +194,7 @@ class Comparison:
 
 def _evidence(shared: float, whole: float) -> float:
     """Strangers have much of their code in common, above all in short programs. So a part counts little."""
-    return shared * math.pow(shared / whole, 2.75 + 55 / (shared + 10))
+    return shared * math.pow(shared / whole, 3.5 + 100 / (shared + 10))
 
 
 def _samples(features: list[int]) -> list[tuple[int, ...]]:

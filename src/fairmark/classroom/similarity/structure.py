@@ -40,6 +40,8 @@ class Globals:
                     self.modules |= imported.keys()
                 case ast.Assign([ast.Name(name)], ast.Constant(constant)):
                     self.known[name] = value_of(constant)
+                case ast.Assign([ast.Name(name)], ast.Name(other)) if other in self.known:
+                    self.known[name] = self.known[other]
                 case ast.ClassDef() as node:
                     self.members |= _members(node)
 
@@ -71,6 +73,9 @@ class Scope(Expressions):
 
     def block(self, body: Sequence[ast.stmt], parent: Step | None, guards: int = 0) -> None:
         context, body = self.context, list(_reachable(body))
+        match body:
+            case [ast.FunctionDef(name) as inner, ast.Return(ast.Call(ast.Name(called)))] if name == called:
+                self.helpers[name], body = Placed(inner, self.home.offset), body[1:]
         for at, node in enumerate(body, 1):
             if node in self.skipped:
                 continue
@@ -90,7 +95,7 @@ class Scope(Expressions):
         self.context = context
 
     def branches(self, test: ast.expr, yes: list[ast.stmt], no: list[ast.stmt], guards: int) -> None:
-        step, self.context = self.step, self.act("if", self.value(test))
+        step, self.context = self.step, self.test(test)
         # The order decides which value a variable has afterwards, and must not follow the test's wording.
         for body in sorted((yes, no), key=lambda body: [type(node).__name__ for node in body]):
             self.block(body, step, guards)
