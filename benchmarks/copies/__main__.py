@@ -12,7 +12,8 @@ from random import Random
 
 from benchmarks.copies.classes import Pair, Planted, missed, plant, read_programs
 from benchmarks.copies.disguises import FIRST, Disguise
-from benchmarks.copies.held_out import held_out
+from benchmarks.copies.harder import harder
+from benchmarks.copies.held_out import HELD_OUT
 from benchmarks.copies.rewrites import REWRITES
 from benchmarks.measure import table
 from benchmarks.workloads import write
@@ -98,9 +99,9 @@ def main() -> None:
     python = args.peers or install(HERE.parent.parent / ".tox" / "copy-peers")
     warnings.simplefilter("ignore")  # Python warns of what it finds in the programs.
     if args.only != "held-out":
-        measure("Tuned on", FIRST | REWRITES, python, args)
+        measure("Tuned on", FIRST | REWRITES | harder(python), python, args)
     if args.only != "tuned":
-        measure("Held out", held_out(python), python, args)
+        measure("Held out", HELD_OUT, python, args)
 
 
 main()

@@ -1,130 +1,130 @@
 """Disguises that were written after the tuning was frozen. Whoever tunes on them must write new ones.
 
-Two are other people's tools. The rest rewrite the tree, so comments and layout are lost too, and then rename.
+Each rewrites the tree, so comments and layout are lost too, and then renames.
 """
 
 import ast
-import subprocess
-from pathlib import Path
 from random import Random
 
-from benchmarks.copies.disguises import WORDS, Disguise, fresh_names, rename, together
+from benchmarks.copies.disguises import REMARKS, Disguise, blocks, fresh_names, rename, together
 from benchmarks.copies.rewrites import Names, code, rewriting
 
-DECOYS = [
-    "def {0}({1}):\n    {2} = 0\n    for {3} in {1}:\n        {2} += {3} * {n}\n    return {2} / len({1})",
-    "def {0}({1}, {2}):\n    if {1} > {2} + {n}:\n        return str({1})[::-1]\n    return max({1}, {2})",
-    "def {0}({1}):\n    {2} = sorted({1})\n    while len({2}) > {n}:\n        {2}.pop()\n    return {2}",
-]
+
+@rewriting
+def documented(node: ast.stmt, names: Names, rng: Random) -> None:
+    """Each function gets type hints, and a new docstring."""
+    if isinstance(node, ast.FunctionDef):
+        for each in node.args.args:
+            each.annotation = ast.Name(rng.choice(["int", "list", "object"]))
+        node.body[: ast.get_docstring(node) is not None] = code(repr(f"{rng.choice(REMARKS)}: {next(names)}"))
 
 
 @rewriting
-def branches(node: ast.stmt, names: Names, rng: Random) -> list[ast.stmt] | None:
-    """`and` becomes nested tests and back, and a choice of two values becomes a conditional expression."""
+def guarded(node: ast.stmt, names: Names, rng: Random) -> None:
+    """Each function checks its last argument, and reports any exception."""
+    if isinstance(node, ast.FunctionDef) and node.args.args:
+        name = node.args.args[-1].arg
+        guard, attempt = code(
+            f"if {name} is Ellipsis:\n    raise TypeError('{next(names)} is missing')\n"
+            f"try:\n    pass\nexcept Exception as error:\n    print('{next(names)} failed', error)\n    raise"
+        )
+        attempt.body, node.body = node.body, [guard, attempt]
+
+
+@rewriting
+def arithmetic(node: ast.stmt, names: Names, rng: Random) -> None:
+    """`a - b` becomes `a + -b`, and `a + 1` becomes `a - -1`."""
+    for part in () if hasattr(node, "body") else ast.walk(node):
+        if isinstance(part, ast.BinOp | ast.AugAssign):
+            field = "right" if isinstance(part, ast.BinOp) else "value"
+            right = getattr(part, field)
+            is_number = isinstance(right, ast.Constant) and isinstance(right.value, int)
+            if isinstance(part.op, ast.Sub) or (isinstance(part.op, ast.Add) and is_number):
+                part.op = ast.Add() if isinstance(part.op, ast.Sub) else ast.Sub()
+                setattr(part, field, ast.UnaryOp(ast.USub(), right))
+
+
+@rewriting
+def predicates(node: ast.stmt, names: Names, rng: Random) -> list[ast.stmt] | None:
+    """Half of the tests move to a small function of their own."""
+    if not isinstance(node, ast.If) or rng.random() < 0.5:
+        return None
+    [function] = code(f"def {next(names)}():\n    return {ast.unparse(node.test)}")
+    node.test = ast.Call(ast.Name(function.name), [], [])
+    return [function, node]
+
+
+@rewriting
+def iterators(node: ast.stmt, names: Names, rng: Random) -> list[ast.stmt] | None:
+    """A comprehension becomes `map`, and a loop goes through `iter`."""
     match node:
-        case ast.If(ast.BoolOp(ast.And(), tests), body, []):
-            for test in reversed(tests):
-                body = [ast.If(test, body, [])]
-            return body
-        case ast.If(outer, [ast.If(inner, body, [])], []):
-            return [ast.If(ast.BoolOp(ast.And(), [outer, inner]), body, [])]
-        case ast.If(test, [ast.Return(ast.expr() as yes)], [ast.Return(ast.expr() as no)]):
-            return [ast.Return(ast.IfExp(test, yes, no))]
-        case ast.If(test, [ast.Assign([one], yes)], [ast.Assign([other], no)]):
-            return [ast.Assign([one], ast.IfExp(test, yes, no))] if ast.dump(one) == ast.dump(other) else None
+        case ast.Assign(value=ast.ListComp(item, [clause])) | ast.Return(ast.ListComp(item, [clause])):
+            if isinstance(clause.target, ast.Name) and not clause.ifs:
+                text = (
+                    f"list(map(lambda {clause.target.id}: {ast.unparse(item)}, ({ast.unparse(clause.iter)})))"
+                )
+                node.value = ast.parse(text, mode="eval").body
+        case ast.For():
+            node.iter = ast.Call(ast.Name("iter"), [node.iter], [])
     return None
 
 
-@rewriting
-def idioms(node: ast.stmt, names: Names, rng: Random) -> list[ast.stmt] | None:
-    """Other ways to append, to test for emptiness, and to test for truth."""
-    match node:
-        case ast.Expr(ast.Call(ast.Attribute(owner, "append"), [item])):
-            return code(f"{ast.unparse(owner)}.extend([{ast.unparse(item)}])")
-        case ast.If(ast.Compare(ast.Call(ast.Name("len"), [whole]), [ast.Eq()], [ast.Constant(0)])):
-            node.test = ast.UnaryOp(ast.Not(), whole)
-        case ast.If(ast.Compare(left, [ast.Eq()], [right])):
-            node.test = ast.Compare(left, [ast.In()], [ast.Tuple([right])])
-        case ast.If(ast.Name() | ast.Call() as test):
-            node.test = ast.Call(ast.Name("bool"), [test], [])
-    return None
+def merged(text: str, rng: Random) -> str:
+    """Two assignments in a row become one of a tuple, where the second does not read the first."""
+    tree = ast.parse(text)
+    for body in list(blocks(tree)):
+        for at in range(len(body) - 1, 0, -1):
+            match body[at - 1 : at + 1]:
+                case [ast.Assign([ast.Name() as one], first), ast.Assign([ast.Name() as other], second)]:
+                    if all(getattr(part, "id", "") != one.id for part in ast.walk(second)):
+                        body[at - 1 : at + 1] = [
+                            ast.Assign([ast.Tuple([one, other])], ast.Tuple([first, second]))
+                        ]
+    return ast.unparse(ast.fix_missing_locations(tree)) + "\n"
 
 
-@rewriting
-def traced(node: ast.stmt, names: Names, rng: Random) -> list[ast.stmt] | None:
-    """Half of the assignments and loops log their variable."""
-    target = node.targets[0] if isinstance(node, ast.Assign) else getattr(node, "target", None)
-    if not isinstance(target, ast.Name) or rng.random() < 0.5:
-        return None
-    log = code(f"import logging\nlogging.debug('{rng.choice(WORDS)} is %r', {target.id})")
-    if isinstance(node, ast.For):
-        node.body[:0] = log
-        return None
-    return [node, *log]
-
-
-@rewriting
-def wrapped(node: ast.stmt, names: Names, rng: Random) -> None:
-    """Each function's body moves to a function inside it, which it calls."""
-    if isinstance(node, ast.FunctionDef) and not node.col_offset:
-        call = f"{next(names)}({', '.join(each.arg for each in node.args.args)})"
-        inner, result = code(f"def {call}: pass\nreturn {call}")
-        inner.body, node.body = node.body, [inner, result]
-
-
-@rewriting
-def thinned(node: ast.stmt, names: Names, rng: Random) -> list[ast.stmt] | None:
-    """One simple statement in seven is left out, as in a careless copy."""
-    is_simple = isinstance(node, ast.Assign | ast.AugAssign | ast.Expr)
-    return [ast.Pass()] if is_simple and rng.random() < 1 / 7 else None
-
-
-def named_numbers(text: str, rng: Random) -> str:
-    """Each number gets a name at the top of the file."""
-    names, given = fresh_names(text, rng), {}
-
-    class Namer(ast.NodeTransformer):
-        def visit_Constant(self, node: ast.Constant) -> ast.expr:
-            if type(node.value) not in (int, float):
-                return node
-            return ast.Name(given.setdefault(repr(node.value), next(names).upper()))
-
-    tree = Namer().visit(ast.parse(text))
-    at = sum(isinstance(node, ast.ImportFrom) and node.module == "__future__" for node in tree.body)
-    tree.body[at:at] = code("\n".join(f"{name} = {value}" for value, name in given.items()))
+def members(text: str, rng: Random) -> str:
+    """Methods and functions go in reverse order, and the attributes of `self` get new names."""
+    tree, names = ast.parse(text), fresh_names(text, rng)
+    parts = [part for part in ast.walk(tree) if isinstance(part, ast.Attribute)]
+    own = {
+        part.attr for part in parts if isinstance(part.ctx, ast.Store) and ast.unparse(part.value) == "self"
+    }
+    own -= {part.name for part in ast.walk(tree) if isinstance(part, ast.FunctionDef)}
+    new = dict(zip(sorted(own), names, strict=False))
+    for part in parts:
+        part.attr = new.get(part.attr, part.attr)
+    for body in blocks(tree):
+        places = [
+            at
+            for at, node in enumerate(body)
+            if isinstance(node, ast.FunctionDef) and not node.decorator_list
+        ]
+        for at, node in zip(places, [body[at] for at in reversed(places)], strict=True):
+            body[at] = node
     return ast.unparse(tree) + "\n"
 
 
-def decoys(text: str, rng: Random) -> str:
-    """Functions that nothing calls make the program half as long again."""
-    names, count = fresh_names(text, rng), 1 + len(text.split("\n")) // 12
-    added = (
-        rng.choice(DECOYS).format(*(next(names) for _ in range(4)), n=rng.randrange(99)) for _ in range(count)
-    )
-    return "\n\n".join([text, *added]) + "\n"
+def partial(text: str, rng: Random) -> str:
+    """One function in three is not copied."""
+    tree = ast.parse(text)
+    functions = [node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)]
+    for node in rng.sample(functions, len(functions) // 3):
+        node.body = [ast.Pass()]
+    return ast.unparse(tree) + "\n"
 
 
-def held_out(python: Path) -> dict[str, Disguise]:
-    """`python` has peers.txt."""
-
-    def tool(words: str) -> Disguise:
-        command = [python, "-m", *words.split()]
-        return lambda text, rng: subprocess.check_output(command, input=text, encoding="utf-8")
-
-    rules = "SIM,C4,PERF,RET,UP,FURB,PLR,PIE,RUF,F,E7"
-    fixes = tool(f"ruff check --isolated -q --preview --fix-only --unsafe-fixes --select {rules} -")
-    own = {
-        "Branches reshaped": branches,
-        "Other idioms": idioms,
-        "Numbers named": named_numbers,
-        "Logging added": traced,
-        "Bodies wrapped": wrapped,
-        "Decoy functions": decoys,
-        "Statements left out": thinned,
-    }
-    return {
-        "Ruff's fixes and format": together(fixes, tool("ruff format --isolated -"), rename),
-        "python-minifier": tool("python_minifier --rename-globals --remove-literal-statements -"),
-        **{title: together(disguise, rename) for title, disguise in own.items()},
-        "The last seven together": together(*own.values(), rename),
-    }
+_EACH = {
+    "Hints and new docstrings": documented,
+    "Guards and handlers": guarded,
+    "Arithmetic turned": arithmetic,
+    "Tests moved to functions": predicates,
+    "`map` and `iter`": iterators,
+    "Assignments merged": merged,
+    "Members renamed and moved": members,
+    "Two thirds copied": partial,
+}
+HELD_OUT: dict[str, Disguise] = {
+    **{title: together(disguise, rename) for title, disguise in _EACH.items()},
+    "Those eight together": together(*_EACH.values(), rename),
+}
