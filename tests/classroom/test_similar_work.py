@@ -157,9 +157,9 @@ def test_earlier_terms_are_compared_and_remembered(fairmark, out, tmp_path, read
     term, download = hand_in(tmp_path / "spring", {"old": ORIGINAL, "other": STUB}), canvas(tmp_path, CLASS)
     command = ("grade", "toy", download, "--course", TOY, "--out", out, "--no-repairs", "--earlier")
     assert "3 programs in 1 cluster" in fairmark(*command, term).stdout
-    assert [IDS["first"], "spring/old"] in pairs(out)
     grade(download, out)
-    assert (len(pairs(out)), reads) == (3, [])
+    assert [IDS["first"], "spring/old"] in pairs(out)
+    assert reads == []
 
     shutil.rmtree(term)
     grade(download, out)

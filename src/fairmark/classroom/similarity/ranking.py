@@ -99,7 +99,7 @@ class Comparison:
         return set(self.programs[index].code.of(FORM)) - self.given[FORM]
 
     def _count(self) -> tuple[list[Counter[int]], int]:
-        """How many authors have each feature. What a ring's members share is counted as two."""
+        """How many authors have each feature. What only a ring's members share is counted as two."""
         counts = [Counter[int]() for _ in KINDS]
         for kind, count in enumerate(counts):
             within: set[int] = set()
@@ -110,7 +110,7 @@ class Comparison:
                     within |= features.intersection(more)
                     features.update(more)
                 count.update(features)
-            count.update(within)
+            count.update([each for each in within if count[each] == 1])
         return counts, len(self.rings)
 
     def rank(self) -> list[Match]:
