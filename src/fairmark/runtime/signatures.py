@@ -23,6 +23,15 @@ def _canonical(value: Any, room: list[int]) -> object:
     room[0] -= 1
     if room[0] < 0:
         return None
+    if type(value) is str:
+        return len(value), value[:2000]
+    if isinstance(value, float) or (isinstance(value, int) and abs(value) < 2**53):
+        return f"{round(float(value), 10) + 0.0:.7g}"
+    if isinstance(value, list | tuple):
+        return isinstance(value, list), len(value), [_canonical(item, room) for item in value[:20_000]]
+    if isinstance(value, dict | set | frozenset) and len(value) <= 20_000:
+        items = value.items() if isinstance(value, dict) else value
+        return isinstance(value, dict), sorted(ascii(_canonical(item, room)) for item in items)
     if is_tensor(value):
         return _canonical(as_array(value), room)
     if hasattr(type(value), "toarray"):
@@ -34,12 +43,5 @@ def _canonical(value: Any, room: list[int]) -> object:
     if library_type(value, "numpy", "ndarray") or library_type(value, "numpy", "generic"):
         return _canonical(value.tolist(), room)
     if isinstance(value, Fraction | Decimal) and -1e300 < value < 1e300:
-        value = float(value)
-    if isinstance(value, float) or (isinstance(value, int) and abs(value) < 2**53):
-        return f"{round(value, 10) + 0.0:.7g}"
-    if isinstance(value, list | tuple):
-        return isinstance(value, list), len(value), [_canonical(item, room) for item in value[:20_000]]
-    if isinstance(value, dict | set | frozenset) and len(value) <= 20_000:
-        items = value.items() if isinstance(value, dict) else value
-        return isinstance(value, dict), sorted(ascii(_canonical(item, room)) for item in items)
+        return _canonical(float(value), room)
     return value._description if isinstance(value, Handle) else show(value, 2000)

@@ -1,12 +1,12 @@
 """Finds the first difference between two values, and says where it is."""
 
 import cmath
-import marshal
-import sys
+import io
+import pickle
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NoReturn
 
 from fairmark.sandbox.wire.kind import SCALARS, Difference, Kind, library, within
 from fairmark.sandbox.wire.kinds import simplest
@@ -84,12 +84,20 @@ def _identical(got: Any, expected: Any) -> bool:
         return False
     if type(got) in _SCALARS:
         return bool(got == expected)
-    # With an array inside, == would broadcast.
-    if type(got) not in _CONTAINERS or "numpy" in sys.modules or got != expected:
-        return False
+    # With an array inside, == would broadcast, and with a time it would ignore the zone.
+    return type(got) in _CONTAINERS and _is_built_in((got, expected)) and bool(got == expected)
+
+
+class _BuiltInOnly(pickle.Pickler):
+    def reducer_override(self, value: object) -> NoReturn:
+        raise TypeError  # This is called for all but Python's own scalars and containers.
+
+
+def _is_built_in(value: object) -> bool:
+    """pickle looks through a value many times faster than a loop here could."""
     try:
-        marshal.dumps(expected, 2)  # The quickest test that it holds nothing else: == ignores time zones.
-    except ValueError:
+        _BuiltInOnly(io.BytesIO(), 4).dump(value)
+    except (TypeError, RecursionError):
         return False
     return True
 
