@@ -187,6 +187,10 @@ def together(*disguises: Disguise) -> Disguise:
     return disguise
 
 
+def then_renamed(disguises: dict[str, Disguise]) -> dict[str, Disguise]:
+    return {title: together(disguise, rename) for title, disguise in disguises.items()}
+
+
 FIRST: dict[str, Disguise] = {
     "None": together(),
     "Renamed": rename,

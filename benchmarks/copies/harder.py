@@ -8,7 +8,7 @@ import subprocess
 from pathlib import Path
 from random import Random
 
-from benchmarks.copies.disguises import WORDS, Disguise, fresh_names, rename, together
+from benchmarks.copies.disguises import WORDS, Disguise, fresh_names, rename, then_renamed, together
 from benchmarks.copies.rewrites import Names, code, rewriting
 
 DECOYS = [
@@ -125,6 +125,6 @@ def harder(python: Path) -> dict[str, Disguise]:
     return {
         "Ruff's fixes and format": together(fixes, tool("ruff format --isolated -"), rename),
         "python-minifier": tool("python_minifier --rename-globals --remove-literal-statements -"),
-        **{title: together(disguise, rename) for title, disguise in own.items()},
+        **then_renamed(own),
         "Those seven together": together(*own.values(), rename),
     }

@@ -6,7 +6,7 @@ Each rewrites the tree, so comments and layout are lost too, and then renames.
 import ast
 from random import Random
 
-from benchmarks.copies.disguises import REMARKS, Disguise, blocks, fresh_names, rename, together
+from benchmarks.copies.disguises import REMARKS, Disguise, blocks, fresh_names, rename, then_renamed, together
 from benchmarks.copies.rewrites import Names, code, rewriting
 
 
@@ -125,6 +125,6 @@ _EACH = {
     "Two thirds copied": partial,
 }
 HELD_OUT: dict[str, Disguise] = {
-    **{title: together(disguise, rename) for title, disguise in _EACH.items()},
+    **then_renamed(_EACH),
     "Those eight together": together(*_EACH.values(), rename),
 }

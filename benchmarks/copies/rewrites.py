@@ -15,6 +15,7 @@ from benchmarks.copies.disguises import (
     fresh_names,
     rename,
     reorder,
+    then_renamed,
     together,
 )
 
@@ -156,6 +157,6 @@ _EACH = {
     "Messages reworded": messages,
 }
 REWRITES: dict[str, Disguise] = {
-    **{title: together(disguise, rename) for title, disguise in _EACH.items()},
+    **then_renamed(_EACH),
     "All eleven": together(reorder, *_EACH.values(), dead_code, rename),
 }
