@@ -84,7 +84,8 @@ def test_a_worker_with_other_versions_is_refused(fairmark, words, address, tmp_p
     record.mkdir(parents=True)
     (record / "METADATA").write_text("Name: nltk\nVersion: 0.1\n")
     command = (*words, tmp_path / "out", "--cluster", address)
-    with worker(address, tmp_path / "old", PYTHONPATH=str(record.parent)):
+    path = os.pathsep.join(filter(None, [str(record.parent), os.environ.get("PYTHONPATH")]))
+    with worker(address, tmp_path / "old", PYTHONPATH=path):
         alone = fairmark(*command)
         assert alone.returncode == 2
         assert "was refused. It differs in its libraries: it has nltk 0.1 where" in alone.stderr

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -36,7 +37,8 @@ def test_what_a_student_sees(check_toy):
     process = check_toy({"toy.py": SQUARES})
     assert process.returncode == 1
     assert "wrong       0/2  double: A number is doubled.\n" in process.stdout
-    assert "double(1) returned 1; expected 2.\n    Hint: Is a square the same as a double?" in process.stdout
+    told = r"double\(1\) returned 1; expected 2.\n    Look at toy.py line \d+: .*\n    Hint: Is a square"
+    assert re.search(told, process.stdout), process.stdout
     assert process.stdout.endswith("Score: 5 of 12 (2 more to be marked by a person)\n")
     assert "987654321" not in process.stdout
     assert process.result.items() >= {"format": 1, "assignment": "toy", "seed": 0, "score": 5.0}.items()

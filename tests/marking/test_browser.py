@@ -101,6 +101,10 @@ def test_two_markers_take_a_class_from_download_to_upload(fairmark, toy_source, 
         bo.locator(".item", has_text="Wrong or missing").click()
         bo.get_by_role("button", name="Next unmarked").click()
         shows(bo, "Flips are fair.")
+        for _ in range(2):  # Ana's window has heard where Bo is by the time it asks again.
+            ana.wait_for_event(
+                "response", lambda reply: "visit" in reply.url and "105" in reply.json()["others"]
+            )
 
         # Two keys an answer, and a comment is used again.
         press(ana, "c", "w", "h", "ArrowDown", "Enter")

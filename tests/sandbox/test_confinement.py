@@ -198,7 +198,7 @@ def test_other_settings_contain_too(tmp_path, setting):
         if setting == "no-landlock-user-files":
             for folder in (place.course, tmp_path / "class"):
                 folder.chmod(0o700)
-        process = grade(tmp_path, rows, setting)
+        process = grade(tmp_path, rows, setting, "--no-repairs")
         assert process.returncode == 0, process.stderr
         for name, row in rows.items():
             confirm(row, process.results[name])
@@ -224,7 +224,7 @@ def test_grade_refuses_where_it_cannot_confine(tmp_path, setting, reason):
 def test_without_fork_signals_or_a_utf8_locale(tmp_path):
     """The path that Windows takes."""
     shutil.copytree(TOY, tmp_path / "course")
-    process = grade(tmp_path, ROWS, "portable", "--no-sandbox")
+    process = grade(tmp_path, ROWS, "portable", "--no-sandbox", "--no-repairs")
     assert process.returncode == 0, process.stderr
     for name in ROWS.keys() - {"=CMD()"}:
         confirm(ROWS[name], process.results[name])
