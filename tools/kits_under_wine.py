@@ -63,7 +63,7 @@ def passes(name: str, home: Path) -> bool:
     )
     lines = [line for line in process.stdout.splitlines() if not line.startswith("passed")]
     print(process.stderr, *lines, sep="\n", flush=True)
-    return process.returncode == 0 and "Score:" in process.stdout
+    return process.returncode == 0 and "Score:" in process.stdout and "Note:" not in process.stdout
 
 
 def main(folder: str, *names: str) -> int:

@@ -143,6 +143,7 @@ def _for_entering(path: Any) -> Any:
 
 def install() -> None:
     _libraries[:] = [*filter(os.path.isabs, sys.path), f"{sys.prefix}{os.sep}share"]
+    _libraries.append(os.environ["NLTK_DATA"])  # The folder may have a copy of it, where there are no links.
     vars(builtins)["open"] = vars(io)["open"] = _Redirecting(io.open, _for_reading)
     for name, locate in (
         ("listdir", _for_listing),
