@@ -218,6 +218,17 @@ def test_a_kit_that_would_leak_or_mislead_is_not_made(toy, tmp_path, case):
     assert not (tmp_path / "kit").exists()
 
 
+def test_a_kit_replays_a_helper_that_only_the_solution_has(toy, tmp_path, toy_source):
+    with (toy / "solutions/toy/toy.py").open("a") as file:
+        file.write("\n\n# BEGIN SOLUTION\ndef twice(x):\n    return x + x\n# END SOLUTION\n")
+    grader = toy / GRADER
+    grader.write_text(grader.read_text().replace("reference.double(x)", "reference.twice(x)"))
+    build(assignment := Course(toy).assignment("toy"))
+    make_kit(assignment, tmp_path / "kit")
+    (tmp_path / "kit/toy.py").write_text(toy_source())
+    assert "Score: 9 of 11" in student(tmp_path / "kit").stdout
+
+
 def test_an_answer_without_markers_is_not_handed_out(toy, tmp_path):
     solution = toy / "solutions/toy/toy.py"
     solution.write_text(re.sub(r" *# \w+ SOLUTION\n", "", solution.read_text(), count=2))

@@ -11,12 +11,14 @@ from fairmark.sandbox.host import process
 from fairmark.sandbox.host.plan import Plan
 
 
-def test_where_every_process_is_called_running_sleep_is_still_charged(monkeypatch):
+@pytest.mark.parametrize(("idle", "charged"), [(0.05, 0.05), (0, 0)])
+def test_where_every_process_is_called_running_sleep_is_charged_but_not_waiting(monkeypatch, idle, charged):
     monkeypatch.setattr(process, "sys", SimpleNamespace(platform="darwin"))
-    sleeper = SimpleNamespace(cpu_times=lambda: (1.0, 0.0), status=lambda: psutil.STATUS_RUNNING)
-    sandbox = SimpleNamespace(cpu=1.0, waiting_since=1.0, inspected=2.0, budget=process.Budget(1))
-    process.Sandbox.charge(sandbox, [sleeper], 2.05)
-    assert sandbox.budget.spent == pytest.approx(0.05)
+    monkeypatch.setattr(psutil, "cpu_times", lambda: SimpleNamespace(idle=idle))
+    still = SimpleNamespace(cpu_times=lambda: (1.0, 0.0), status=lambda: psutil.STATUS_RUNNING)
+    sandbox = SimpleNamespace(cpu=1.0, idle=0, waiting_since=1.0, inspected=2.0, budget=process.Budget(1))
+    process.Sandbox.charge(sandbox, [still], 2.05)
+    assert sandbox.budget.spent == pytest.approx(charged)
 
 
 def test_where_the_kernel_gives_no_peak_memory_the_present_counts(monkeypatch):

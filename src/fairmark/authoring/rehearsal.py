@@ -2,12 +2,14 @@
 
 from fairmark.core.errors import GraderError
 from fairmark.grading.grader import Grader
+from fairmark.submission.files import Submission
 from fairmark.submission.samples import reference_submission
 from fairmark.views.wording import message
 
 
-def rehearse(grader: Grader) -> None:
-    result = grader.grade(reference_submission(grader.assignment))
+def rehearse(grader: Grader, solution: Submission | None = None) -> None:
+    """A kit has no solution of its own, so it must be given one."""
+    result = grader.grade(solution or reference_submission(grader.assignment))
     for check, outcome in zip(grader.checks, result.checks, strict=True):
         if outcome.verdict == "grader_error":
             raise GraderError(message(outcome))

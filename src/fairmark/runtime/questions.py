@@ -12,6 +12,7 @@ import re
 import struct
 from typing import Any
 
+from fairmark.core.names import folded
 from fairmark.runtime.case import Files
 from fairmark.sandbox.wire.kind import TooLarge, library
 from fairmark.sandbox.wire.kinds import simplest
@@ -53,6 +54,8 @@ class _Named(str):
     def __call__(self, *args: Any) -> Any:
         if self in ("copier", "generator"):  # These take a pickle.
             return [_Inert(io.BytesIO(arg)).load() if isinstance(arg, bytes) else arg for arg in args]
+        if self == "find":  # A kit does not know which file holds one of the solution's helpers.
+            return [self, folded(args[1])]
         return [self, *args]
 
 

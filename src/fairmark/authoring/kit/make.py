@@ -19,7 +19,7 @@ from fairmark.grading.grader import Grader
 from fairmark.grading.provenance import files_in
 from fairmark.grading.records import Recording, dump_recording
 from fairmark.sandbox.host.provided import copy_provided
-from fairmark.submission.samples import correct_samples, stub_submission
+from fairmark.submission.samples import correct_samples, reference_submission, stub_submission
 from fairmark.submission.starter import read_starters
 
 COMMAND = "check.py"
@@ -40,6 +40,7 @@ def make_kit(assignment: Assignment, out: Path) -> list[Check]:
         draft = shutil.copytree(machinery / "course", Path(temporary, "draft").resolve())
         recording = _record(assignment, checks, draft)
         (machinery / "course" / "graders" / assignment.name / KIT_RECORDING).write_bytes(recording)
+        _require_solvable(assignment, machinery / "course")
         stubs = [text for starter in read_starters(assignment) for text in starter.programs]
         ship_engine(assignment, [*sources.values(), *stubs], machinery, for_kit=True)
         about = {"assignment": assignment.name, "platform": sys.platform, "beyond": _beyond(checks)}
@@ -123,6 +124,14 @@ def _record(assignment: Assignment, checks: Sequence[Check], draft: Path) -> byt
         if "FileNotFoundError" in problem:
             problem += "\nA public check may read only the files under `provides` and `public`."
         raise GraderError(problem) from None
+
+
+def _require_solvable(assignment: Assignment, course: Path) -> None:
+    """Check the solution as a student would: with the recording, and no reference to ask."""
+    with Grader(Course(course).assignment(assignment.name), 0, confine=None) as grader:
+        rehearse(grader, reference_submission(assignment))
+    for compiled in list(course.rglob("__pycache__")):
+        shutil.rmtree(compiled)
 
 
 def _require_same(public: Sequence[Check], kept: Sequence[Check]) -> None:

@@ -1,6 +1,7 @@
 """One sandbox, as the grader sees it: a process that answers requests, within limits."""
 
 import io
+import math
 import pickle
 import re
 import signal
@@ -98,6 +99,7 @@ class Sandbox:
         self.closed = False
         self.lock = threading.Lock()
         self.waiting_since = self.cpu = 0.0
+        self.idle = math.inf  # How long the machine's cores had been idle at the last tick.
         self.inspected = time.monotonic()
         watchdog.watch(self)
 
@@ -145,7 +147,7 @@ class Sandbox:
         self.close()
         if died_first and status == -signal.SIGKILL:
             raise GraderError("A sandbox was killed from outside. The machine may be out of memory.")
-        if cause == "time" and self.budget.starved and sys.platform == "linux":
+        if cause == "time" and self.budget.starved:
             raise GraderError("The machine is too busy: a sandbox got almost no processor time.")
         return Ended(cause, status)
 
@@ -200,14 +202,16 @@ class Sandbox:
     def charge(self, family: list[psutil.Process], now: float) -> None:
         cpu = sum(sum(process.cpu_times()[:2]) for process in family)
         used = max(cpu - self.cpu, 0)
+        idle = 0 if sys.platform == "linux" else psutil.cpu_times().idle
         if 0 < self.waiting_since <= self.inspected:  # One call has lasted the whole tick.
             elapsed = min(now - self.inspected, 5 * TICK)  # A suspended laptop is not the student's time.
             self.budget.waited += elapsed
-            # Elsewhere the system does not say whether a process sleeps, so one that gets no time counts.
-            if all(map(_is_asleep, family)) if sys.platform == "linux" else not used:
+            # Other systems do not say whether a process sleeps. It does if it leaves a free core unused.
+            left_a_core = not used and idle - self.idle > elapsed / 2
+            if all(map(_is_asleep, family)) if sys.platform == "linux" else left_a_core:
                 used = max(used, elapsed)
         self.budget.spent += used
-        self.cpu, self.inspected = cpu, now
+        self.cpu, self.idle, self.inspected = cpu, idle, now
 
     def excess(self, family: list[psutil.Process]) -> Cause | None:
         if len(family) > MAX_PROCESSES or family[0].num_threads() > MAX_THREADS:
