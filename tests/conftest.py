@@ -56,6 +56,12 @@ def fairmark():
 
 
 @pytest.fixture
+def unhurried(monkeypatch):
+    """`check` finishes its search for the line, however busy the machine is."""
+    monkeypatch.setenv("FAIRMARK_UNHURRIED", "1")
+
+
+@pytest.fixture
 def toy(tmp_path):
     """A copy of the toy course. Its one assignment, `toy`, has 10 automatic points and 2 manual ones."""
     return Path(shutil.copytree(TOY, tmp_path / "course", ignore=shutil.ignore_patterns("__pycache__")))

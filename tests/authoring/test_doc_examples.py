@@ -72,7 +72,7 @@ def test_the_gradescope_page(toy):
     assert "set the autograder's points to 10" in shell(command.replace("markov", "toy"), toy)
 
 
-def test_the_students_page(tmp_path, toy_source):
+def test_the_students_page(tmp_path, toy_source, unhurried):
     make_kit(Course(TOY).assignment("toy"), tmp_path)
     write(tmp_path / "toy.py", toy_source("def double(x):\n    return x ** 2"))
     check, selected, watch, run, where = texts("students.md", "sh")

@@ -82,12 +82,14 @@ def test_a_kit_without_its_hidden_folder_says_so(kit):
     assert "The hidden folder .fairmark is missing" in student(kit).stderr
 
 
-def test_the_command_gives_the_same_feedback_in_kit_and_course(kit, check_toy, toy_source):
+def test_the_command_gives_the_same_feedback_in_kit_and_course(kit, check_toy, toy_source, unhurried):
     source = toy_source("def double(x):\n    return x ** 2\ndef flip(p):\n    return random.choice('TH')")
     (kit / "toy.py").write_text(source)
     assert student(kit, "--json", "result.json").returncode == 1
     in_kit = json.loads((kit / "result.json").read_bytes())["checks"]
     in_course = [check for check in check_toy({"toy.py": source}).result["checks"] if not check["hidden"]]
+    for check in (check for check in in_course if check["location_is_private"]):
+        check |= {"location": None, "location_text": "", "location_is_private": False}
     for_staff = {"mistake": "", "repair": "", "repair_points": 0}
     assert [check | for_staff for check in in_kit] == [check | for_staff for check in in_course]
     assert {"Is a square the same as a double?", "Does p change anything?"} <= {c["hint"] for c in in_kit}

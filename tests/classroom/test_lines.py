@@ -10,7 +10,7 @@ from support import TOY
 from support.autograders import Autograder
 from support.classes import column, hand_in, results
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("unhurried")]
 
 TRIPLES = "def double(x):\n    return 3 * x  # Tripled\n"
 # No plain edit mends this, and the reference's `words.count(word)` does.

@@ -33,7 +33,7 @@ def test_no_heavy_library_is_imported(fairmark, word):
     )
 
 
-def test_what_a_student_sees(check_toy):
+def test_what_a_student_sees(check_toy, unhurried):
     process = check_toy({"toy.py": SQUARES})
     assert process.returncode == 1
     assert "wrong       0/2  double: A number is doubled.\n" in process.stdout

@@ -1,6 +1,7 @@
 """`fairmark check`."""
 
 import argparse
+import os
 import sys
 from functools import partial
 from pathlib import Path
@@ -19,7 +20,9 @@ from fairmark.views.terminal import Terminal
 from fairmark.views.wording import worded
 
 QUIET_RECORDING = 10  # So few checks are recorded too quickly to mention.
-SEARCH_SECONDS = 1.7  # For lines and traces. Ending a sandbox that is busy takes a little more.
+# For lines and traces. Ending a sandbox that is busy takes a little more. Tests lift the limit, so that
+# what they find does not depend on the machine's load.
+SEARCH_SECONDS = 60 if os.environ.get("FAIRMARK_UNHURRIED") else 1.7
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -192,7 +192,9 @@ def transaction(folder: Path, writes: bool = False) -> Iterator[Store]:
     path = folder / STORE
     try:
         address = f"{path.resolve().as_uri()}?mode=rw"  # So that a store that has gone is not made anew.
-        with closing(sqlite3.connect(address, WAIT_SECONDS, isolation_level=None, uri=True)) as connection:
+        with closing(
+            sqlite3.connect(address, timeout=WAIT_SECONDS, isolation_level=None, uri=True)
+        ) as connection:
             # With the default journal the store is one file, which can be copied or kept on a shared drive.
             connection.execute("PRAGMA synchronous = EXTRA")
             connection.execute("PRAGMA fullfsync = ON")
