@@ -84,10 +84,13 @@ def _grade_class(
         cache=folder.cache,
     )
     progress = stack.enter_context(Progress())
+    if previous is None:  # A first run is sure to need the libraries, which can load from now on.
+        stack.enter_context(grader)
 
     def prepare() -> Outline:
         progress.stage(f"Preparing the checks of {assignment.name}")
-        stack.enter_context(grader)
+        if previous is not None:
+            stack.enter_context(grader)
         for page in ("feedback", "report"):  # While the libraries load, and not in every worker.
             template(page)
         grader.prepare(jobs=options.jobs)
