@@ -8,6 +8,8 @@ from markov_reviews import invented_file
 
 from fairmark import Failure, check, code, expect, fresh, made_up_word, observe, part
 
+ROUNDING = 0.0051  # An accuracy may be printed to two decimals. Possible ones lie at least 0.04 apart.
+
 # Eight items at least, so that a shuffle does not leave them in order by chance.
 ITEMS = st.lists(st.sampled_from([1, 2, 8, "a", "good film"]), max_size=6).map(
     lambda more: [*range(1, 9), *more]
@@ -124,7 +126,7 @@ def report(program, reviews):
 def accuracy_in(printed):
     found = re.search(r"(?i)accuracy[^\d\n]*?\s*(\d*\.?\d+) ?(%?)", printed)
     assert found, "No accuracy was printed."
-    return round(float(found[1]) / (100 if found[2] else 1), 2)
+    return float(found[1]) / (100 if found[2] else 1)
 
 
 @check("classifyReviews", points=5, needs=PIPELINE)
@@ -148,7 +150,10 @@ def test_report(student, seed):
 def expect_accuracy(student, reference, seed, good, bad):
     reviews, _ = invented_file(seed, good, bad)
     got, expected = accuracy_in(report(student, reviews)), accuracy_in(report(reference, reviews))
-    expect(got, expected, what=f"the accuracy for this file ({good} reviews rated 4, and {bad} rated 0)")
+    if abs(got - expected) <= ROUNDING:  # To round again what was rounded would turn 0.4545 into 0.46.
+        got = expected
+    what = f"the accuracy for this file ({good} reviews rated 4, and {bad} rated 0)"
+    expect(round(got, 2), round(expected, 2), what=what)
 
 
 @check("classifyReviews", points=6, needs=PIPELINE)

@@ -101,3 +101,14 @@ def test_graders_use_only_public_names():
     }
     ours = {name.removeprefix("fairmark.") for name in imported if name.startswith("fairmark.")}
     assert "check" in ours and ours <= set(public_names)
+
+
+@pytest.mark.slow
+def test_an_accuracy_that_was_printed_rounded_is_not_rounded_again(fairmark, tmp_path):
+    """Under this seed it is 5/11, which the sample prints as 45.5%."""
+    samples = correct_samples(COURSE.assignment("markov"))
+    [sample] = (each for each in samples if each.name == "numpy_and_pandas")
+    for name, data in sample.submission.files.items():
+        (tmp_path / name).write_bytes(data)
+    process = fairmark("check", "markov", tmp_path, "--seed", 9, "-k", "accuracy_of_another", "--no-sandbox")
+    assert process.returncode == 0 and "Score: 4 of 4" in process.stdout, process.stdout + process.stderr
