@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from fairmark.classroom.cluster.client import connect, on_cluster
@@ -84,13 +84,13 @@ def _grade_class(
         cache=folder.cache,
     )
     progress = stack.enter_context(Progress())
+    start_grader = cache(lambda: stack.enter_context(grader))  # Only the first call starts it.
     if previous is None:  # A first run is sure to need the libraries, which can load from now on.
-        stack.enter_context(grader)
+        start_grader()
 
     def prepare() -> Outline:
         progress.stage(f"Preparing the checks of {assignment.name}")
-        if previous is not None:
-            stack.enter_context(grader)
+        start_grader()
         for page in ("feedback", "report"):  # While the libraries load, and not in every worker.
             template(page)
         grader.prepare(jobs=options.jobs)

@@ -1,9 +1,9 @@
 """The executor for systems without fork: new processes grade, as on a cluster's worker."""
 
-import pickle
 from collections import deque
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 
+from fairmark.classroom.cluster.client import parcel
 from fairmark.classroom.cluster.worker import GraderPool, Job
 from fairmark.classroom.run import Outcome, Outcomes, Run
 from fairmark.core.result import Result
@@ -21,8 +21,7 @@ def in_new_processes(run: Run, pending: list[int], job: Job, jobs: int) -> Outco
                 if isinstance(submission, Outcome):
                     yield index, run.show(index, submission)
                     continue
-                parcel = pickle.dumps((submission, run.stored(index) if job.searches else None))
-                sent[threads.submit(graders.grade, (index, parcel))] = index, submission
+                sent[threads.submit(graders.grade, parcel(run, job, index, submission))] = index, submission
             for future in wait(sent, timeout=1, return_when=FIRST_COMPLETED).done:  # Ctrl-C needs a timeout.
                 index, submission = sent.pop(future)
                 if isinstance(error := future.exception(), Exception):

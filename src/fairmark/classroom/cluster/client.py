@@ -63,6 +63,11 @@ def on_cluster(run: Run, pending: list[int], address: str, job: Job, say: Callab
                 ) from None
 
 
+def parcel(run: Run, job: Job, index: int, submission: Submission) -> tuple[int, bytes]:
+    """What `GraderPool.grade` takes for one student. A search also needs the stored result."""
+    return index, pickle.dumps((submission, run.stored(index) if job.searches else None))
+
+
 @dataclass
 class _Worker:
     pool: Any  # A future. When it is dropped, or this client dies, the worker forgets the course.
@@ -133,7 +138,7 @@ class _Dispatcher:
                     batch.append((index, submission, address))
             if batch:
                 worker.load += len(batch)
-                parcels = [(index, self._parcel(index, submission)) for index, submission, _ in batch]
+                parcels = [parcel(self.run, self.job, index, submission) for index, submission, _ in batch]
                 futures = self._map(GraderPool.grade, address, [worker.pool] * len(batch), parcels)
                 self.sent |= zip(futures, batch, strict=True)
 
@@ -167,9 +172,6 @@ class _Dispatcher:
                 self.waiting.append(index)
             else:
                 yield index, GraderError(f"Grading failed {MAX_TRIES} times on the cluster. {problem}")
-
-    def _parcel(self, index: int, submission: Submission) -> bytes:
-        return pickle.dumps((submission, self.run.stored(index) if self.job.searches else None))
 
     def _invite(self, address: str, threads: int) -> None:
         try:
