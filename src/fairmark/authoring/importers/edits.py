@@ -4,7 +4,7 @@ import ast
 import re
 from typing import Any
 
-from fairmark.authoring.importers.master import indent_of
+from fairmark.submission.layout import indent_of
 
 
 class Edits:

@@ -158,10 +158,6 @@ def region(answer: list[str], placeholder: list[str] | None, indent: str) -> lis
     return [f"{indent}# BEGIN SOLUTION", *starter, *answer, f"{indent}# END SOLUTION"]
 
 
-def indent_of(line: str) -> str:
-    return line[: len(line) - len(line.lstrip())]
-
-
 def heading(cells: Iterable[Cell], otherwise: str) -> str:
     """The first Markdown heading."""
     texts = (cell.source for cell in cells if cell.kind == "markdown" and cell.role == "supplied")

@@ -5,9 +5,10 @@ import re
 from pathlib import Path
 from typing import Any
 
-from fairmark.authoring.importers.master import Cell, Master, Snippet, Test, indent_of, region, statements_of
+from fairmark.authoring.importers.master import Cell, Master, Snippet, Test, region, statements_of
 from fairmark.core.errors import FairmarkError
 from fairmark.core.text import decode, shorten
+from fairmark.submission.layout import indent_of
 
 AUTOTEST = re.compile(r"(\s*)#+\s*(HASHED\s+)?AUTOTEST\b(.*)")
 

@@ -4,7 +4,8 @@ import ast
 import re
 from itertools import takewhile
 
-from fairmark.authoring.importers.master import Cell, Master, indent_of, region, statements_of
+from fairmark.authoring.importers.master import Cell, Master, region, statements_of
+from fairmark.submission.layout import indent_of
 
 _BEGIN = re.compile(r"\s*# BEGIN SOLUTION( NO PROMPT)?")
 _TRAILING = re.compile(r"\s*# ?SOLUTION.*")
